@@ -1,0 +1,61 @@
+//! Patterns in which `*` is any run of characters.
+
+use super::Name;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Pattern {
+    text: Name,
+    /// Where the first and the last `*` stand.
+    stars: Option<(usize, usize)>,
+}
+
+impl Pattern {
+    pub fn new(text: &str) -> Self {
+        Self {
+            text: text.into(),
+            stars: text.find('*').zip(text.rfind('*')),
+        }
+    }
+
+    /// Takes each piece at its first place, which is always safe, so nothing backtracks.
+    pub fn matches(&self, text: &str) -> bool {
+        let Some((first, last)) = self.stars else {
+            return self.text == text;
+        };
+        let (head, tail) = (&self.text[..first], &self.text[last + 1..]);
+        let Some(middle) = text.strip_prefix(head).and_then(|t| t.strip_suffix(tail)) else {
+            return false;
+        };
+        let mut pieces = self.text[first..last].split('*').filter(|p| !p.is_empty());
+        first == last
+            || (pieces.try_fold(middle, |rest, piece| Some(rest.split_once(piece)?.1))).is_some()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Pattern;
+
+    #[test]
+    fn a_star_is_any_run_and_nothing_else_is_special() {
+        for (pattern, text, matches) in [
+            ("*", "", true),
+            ("a*a", "a", false),
+            ("a*a", "aa", true),
+            ("*ab*ab*", "abab", true),
+            ("*ab*ba*", "aba", false),
+            ("a**b", "ab", true),
+            ("a?", "ab", false),
+            ("é*ü", "éxü", true),
+            ("get", "get_a", false),
+        ] {
+            assert_eq!(Pattern::new(pattern).matches(text), matches, "{pattern} {text}");
+        }
+    }
+
+    #[test]
+    fn many_stars_do_not_backtrack() {
+        let pattern = Pattern::new(&("*a".repeat(100) + "*b*"));
+        assert!(!pattern.matches(&"a".repeat(100_000)));
+    }
+}
