@@ -51,13 +51,16 @@ impl FromIterator<Step> for Place {
 
 impl fmt::Display for Place {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.iter().enumerate().try_for_each(|(i, step)| match step {
-            Step::Key(key) => {
-                let dot = if i == 0 { "" } else { "." };
-                write!(f, "{dot}{}", Plain(clip(key, 200)))
-            }
-            Step::Index(index) => write!(f, "[{index}]"),
-        })
+        self.0
+            .iter()
+            .enumerate()
+            .try_for_each(|(i, step)| match step {
+                Step::Key(key) => {
+                    let dot = if i == 0 { "" } else { "." };
+                    write!(f, "{dot}{}", Plain(clip(key, 200)))
+                }
+                Step::Index(index) => write!(f, "[{index}]"),
+            })
     }
 }
 

@@ -95,7 +95,9 @@ impl<'de> Deserialize<'de> for Scalar {
             Value::String(text) => Ok(Self::Text(text)),
             Value::Number(number) => Ok(Self::Number(number)),
             Value::Bool(flag) => Ok(Self::Bool(flag)),
-            _ => Err(de::Error::custom("expected a string, a number or a boolean")),
+            _ => Err(de::Error::custom(
+                "expected a string, a number or a boolean",
+            )),
         }
     }
 }

@@ -18,6 +18,7 @@
 //! # Ok::<(), grantline::PolicyError>(())
 //! ```
 
+pub(crate) mod buffer;
 mod catalog;
 mod condition;
 mod layer;

@@ -37,7 +37,9 @@ pub(crate) fn from_json<'de, T: Deserialize<'de>>(json: &'de str) -> Result<T, P
     serde_json::from_str(json).map_err(|error| {
         let mut track = serde_path_to_error::Track::new();
         let mut text = serde_json::Deserializer::from_str(json);
-        drop(T::deserialize(serde_path_to_error::Deserializer::new(&mut text, &mut track)));
+        drop(T::deserialize(serde_path_to_error::Deserializer::new(
+            &mut text, &mut track,
+        )));
 
         let (line, column, said) = (error.line(), error.column(), error.to_string());
         let said = said.trim_end_matches(&format!(" at line {line} column {column}"));

@@ -139,7 +139,9 @@ pub(crate) use record;
 
 pub(crate) fn required<T: Record>() -> u32 {
     let fields = T::PRESENCE.iter().enumerate();
-    fields.fold(0, |set, (i, &presence)| set | u32::from(presence == Presence::Required) << i)
+    fields.fold(0, |set, (i, &presence)| {
+        set | u32::from(presence == Presence::Required) << i
+    })
 }
 
 pub(crate) fn members(set: u32) -> impl Iterator<Item = usize> {
@@ -177,7 +179,11 @@ impl<'de, T: Record> de::Visitor<'de> for Whole<T> {
     type Value = T;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let shape = if T::SHORTHAND { "a string or an object" } else { "an object" };
+        let shape = if T::SHORTHAND {
+            "a string or an object"
+        } else {
+            "an object"
+        };
         write!(f, "{}, as {shape}", T::WHAT)
     }
 
@@ -222,9 +228,16 @@ pub(crate) fn read_fields<'de, T: Record, A: MapAccess<'de>>(
     nulls: Nulls,
 ) -> Result<u32, A::Error> {
     let mut given = 0;
-    while let Some(field) = map.next_key_seed(Key { names: T::NAMES, given })? {
+    while let Some(field) = map.next_key_seed(Key {
+        names: T::NAMES,
+        given,
+    })? {
         given |= 1 << field;
-        map.next_value_seed(Value { record, field, nulls })?;
+        map.next_value_seed(Value {
+            record,
+            field,
+            nulls,
+        })?;
     }
     Ok(given)
 }
@@ -313,7 +326,8 @@ impl<'de, T: Record> de::Visitor<'de> for Value<'_, T> {
     }
 }
 
-pub(crate) const NULL_IN_PATCH: &str = "a patch cannot clear a field; put the whole value without it";
+pub(crate) const NULL_IN_PATCH: &str =
+    "a patch cannot clear a field; put the whole value without it";
 
 /// The value of a name in a map, where `null` means `{}`.
 pub(crate) struct OrEmpty<T>(pub T);

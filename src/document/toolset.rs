@@ -44,6 +44,25 @@ provider_rules! {
 }
 
 impl Entry {
+    /// An entry with these rules.
+    pub fn new(rules: ProviderRules, on_empty: OnEmpty) -> Self {
+        let ProviderRules {
+            only,
+            exclude,
+            max_price,
+            min_tier,
+            min_quality,
+        } = rules;
+        Self {
+            only,
+            exclude,
+            max_price,
+            min_tier,
+            min_quality,
+            on_empty,
+        }
+    }
+
     /// The entry's rules, as [`MergedRules`](crate::rules::MergedRules) takes them.
     pub fn rules(&self) -> ProviderRules {
         ProviderRules {
@@ -96,7 +115,9 @@ impl Entries {
 
     /// As `iter`, with `None` for an entry that has no rules.
     pub(crate) fn with_rules(&self) -> impl ExactSizeIterator<Item = (&Name, Option<&Entry>)> {
-        self.items.iter().map(|(tool, entry)| (tool, entry.as_deref()))
+        self.items
+            .iter()
+            .map(|(tool, entry)| (tool, entry.as_deref()))
     }
 
     /// A name may repeat in a list, where it is no key and says nothing new.

@@ -32,7 +32,9 @@ impl Exact {
         }
         // Up here the shortest decimal is not the float's own value. It fits inline.
         let mut digits = CompactString::default();
-        let whole = write!(digits, "{float}").ok().and_then(|()| digits.parse().ok());
+        let whole = write!(digits, "{float}")
+            .ok()
+            .and_then(|()| digits.parse().ok());
         whole.map_or(Self::Other(float), Self::Whole)
     }
 
@@ -97,6 +99,9 @@ mod tests {
         }
         assert_eq!(number("1.0"), number("1"));
         assert_eq!(number("-0.0"), number("0"));
-        assert_eq!(number("9223372036854775808.0"), number("9223372036854776000"));
+        assert_eq!(
+            number("9223372036854775808.0"),
+            number("9223372036854776000")
+        );
     }
 }

@@ -32,7 +32,11 @@ impl Path {
     /// If the slug is not a legal one.
     pub fn own(slug: &str, version: Selector) -> Result<Self, ValueError> {
         name::check_slug(slug)?;
-        Ok(Self::spell("my", slug, Some(version).filter(|v| *v != Selector::Draft)))
+        Ok(Self::spell(
+            "my",
+            slug,
+            Some(version).filter(|v| *v != Selector::Draft),
+        ))
     }
 
     /// A public toolset, at that version or else the latest public one.
@@ -41,7 +45,11 @@ impl Path {
     /// If the org or the slug is not a legal name.
     pub fn public(org: &str, slug: &str, version: Option<Version>) -> Result<Self, ValueError> {
         name::check_label(org).and_then(|()| name::check_slug(slug))?;
-        Ok(Self::spell(&format!("@{org}"), slug, version.map(Selector::Exact)))
+        Ok(Self::spell(
+            &format!("@{org}"),
+            slug,
+            version.map(Selector::Exact),
+        ))
     }
 
     fn spell(owner: &str, slug: &str, version: Option<Selector>) -> Self {

@@ -49,7 +49,11 @@ mod tests {
             ("é*ü", "éxü", true),
             ("get", "get_a", false),
         ] {
-            assert_eq!(Pattern::new(pattern).matches(text), matches, "{pattern} {text}");
+            assert_eq!(
+                Pattern::new(pattern).matches(text),
+                matches,
+                "{pattern} {text}"
+            );
         }
     }
 

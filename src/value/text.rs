@@ -11,7 +11,11 @@ pub(crate) struct Quoted<'a>(pub &'a str);
 impl fmt::Display for Quoted<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let shown = clip(self.0, SHOWN);
-        let more = if shown.len() < self.0.len() { "…" } else { "" };
+        let more = if shown.len() < self.0.len() {
+            "…"
+        } else {
+            ""
+        };
         write!(f, "{shown:?}{more}")
     }
 }

@@ -46,6 +46,17 @@ impl Time {
         }
     }
 
+    #[inline(always)]
+    pub(crate) fn or_unknown(now: impl Into<Option<Self>>) -> Self {
+        now.into().unwrap_or(Self::UNKNOWN)
+    }
+
+    /// Whether something that expires then still holds now.
+    #[inline(always)]
+    pub(crate) fn is_before(self, expiry: Self) -> bool {
+        self.0 < expiry.0
+    }
+
     /// Whole seconds since 1970 began.
     #[inline]
     pub fn unix_seconds(self) -> i64 {
@@ -71,7 +82,9 @@ impl TryFrom<SystemTime> for Time {
     type Error = ValueError;
 
     fn try_from(time: SystemTime) -> Result<Self, ValueError> {
-        let since = time.duration_since(UNIX_EPOCH).map_err(|_| out_of_range())?;
+        let since = time
+            .duration_since(UNIX_EPOCH)
+            .map_err(|_| out_of_range())?;
         let whole = Self::from_unix(since.as_secs().try_into().unwrap_or(i64::MAX))?;
         Ok(Self(whole.0 + i64::from(since.subsec_micros())))
     }

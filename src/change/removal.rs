@@ -1,0 +1,230 @@
+//! Removing an item, and what goes with it.
+
+use foldhash::HashMap;
+
+use super::batch::{Batch, refuse};
+use crate::document::{Access, Agent, Credential, Org, Provider, Tool, Toolset};
+use crate::policy::Snapshot;
+use crate::policy::delta::{Delta, Item};
+use crate::problem::{Place, Problem};
+use crate::value::name::DEFAULT_ORG;
+use crate::value::text::Quoted;
+use crate::value::{Name, Section};
+
+type Key = (Section, Name);
+
+/// What may depend on an org, an agent or a toolset, so that a batch scans once however much it
+/// removes. A link can be out of date, so a removal checks each one.
+#[derive(Default)]
+pub(super) struct Links {
+    dependents: HashMap<Key, Vec<Key>>,
+    scanned: Vec<Section>,
+}
+
+impl Links {
+    fn add(&mut self, (section, name): (Section, &str), dependent: (Section, &Name)) {
+        let dependents = self.dependents.entry((section, name.into())).or_default();
+        dependents.push((dependent.0, dependent.1.clone()));
+    }
+
+    /// Under the slug alone, since a bare one's org may not be known yet.
+    fn add_grants(&mut self, access: &Access, layer: (Section, &Name)) {
+        for grant in access.toolset_grants() {
+            self.add((Section::Toolsets, grant.toolset.org_and_slug().1), layer);
+        }
+    }
+
+    /// Takes in an item that the batch has just written.
+    pub fn note(&mut self, delta: &Delta, section: Section, name: Name) {
+        let item = (section, &name);
+        match section {
+            Section::Orgs => self.add_grants(&delta.orgs.written[&name].access, item),
+            Section::Toolsets => self.add((Section::Orgs, name.org_and_slug().0), item),
+            Section::Tools => {
+                let owner = &delta.tools.written[&name].private_to;
+                owner
+                    .iter()
+                    .for_each(|org| self.add((Section::Orgs, org), item));
+            }
+            Section::Agents => {
+                let agent = &delta.agents.written[&name];
+                self.add((Section::Orgs, &agent.org), item);
+                self.add_grants(&agent.access, item);
+            }
+            Section::Credentials => {
+                let credential = &delta.credentials.written[&name];
+                self.add((Section::Agents, &credential.agent), item);
+                self.add_grants(&credential.access, item);
+            }
+            _ => {}
+        }
+    }
+
+    fn scan(&mut self, base: &Snapshot, section: Section) {
+        let org = |id| {
+            base.orgs
+                .get(id)
+                .map(|org| (Section::Orgs, org.name.as_str()))
+        };
+        match section {
+            Section::Orgs => {
+                let agents = base
+                    .agents
+                    .iter()
+                    .map(|(_, a)| (a.parent, Section::Agents, &a.name));
+                let toolsets = base
+                    .toolsets
+                    .iter()
+                    .map(|(_, t)| (t.org, Section::Toolsets, &t.name));
+                let tools = base
+                    .tools
+                    .iter()
+                    .map(|(_, t)| (t.private_to, Section::Tools, &t.name));
+                for (owner, section, name) in agents.chain(toolsets).chain(tools) {
+                    org(owner)
+                        .into_iter()
+                        .for_each(|org| self.add(org, (section, name)));
+                }
+            }
+            Section::Agents => {
+                for (_, credential) in base.credentials.iter() {
+                    let agent = &base.agents[credential.parent].name;
+                    self.add((section, agent), (Section::Credentials, &credential.name));
+                }
+            }
+            _ => {
+                for (source, party, layer) in base.layers() {
+                    self.add_grants(&layer.written.access, (source.section(), &party.name));
+                }
+            }
+        }
+    }
+}
+
+impl Batch<'_> {
+    pub fn remove(&mut self, section: Section, name: &Name) -> Result<(), Problem> {
+        match section {
+            Section::Providers => drop(self.take::<Provider>(name)),
+            Section::Tools => drop(self.take::<Tool>(name)),
+            Section::Credentials => drop(self.take::<Credential>(name)),
+            Section::Agents => self.remove_agent(name),
+            Section::Toolsets => self.remove_toolset(name),
+            Section::Orgs if *name == DEFAULT_ORG || self.base.official.as_ref() == Some(name) => {
+                let message = format!("the org {} cannot be removed", Quoted(name));
+                let help = "the default org and the official one always exist";
+                return Err(refuse(Place::of(section, name), message, help));
+            }
+            Section::Orgs => self.remove_org(name),
+            _ => {
+                let place = Place::default().key(section.as_str());
+                return Err(refuse(
+                    place,
+                    "a setting has no items to remove",
+                    "reload it",
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    /// Removes the item alone, and tells whether it was there.
+    fn take<T: Item>(&mut self, name: &Name) -> bool {
+        let changes = T::changes(&mut self.delta);
+        let written = changes.written.swap_remove(name).is_some();
+        let stored = T::exists(self.base, name) && changes.removed.insert(name.clone());
+        written || stored
+    }
+
+    fn dependents(&mut self, section: Section, name: &str) -> Vec<Key> {
+        let links = self.links.get_or_insert_default();
+        if !links.scanned.contains(&section) {
+            links.scanned.push(section);
+            links.scan(self.base, section);
+        }
+        links
+            .dependents
+            .get(&(section, name.into()))
+            .cloned()
+            .unwrap_or_default()
+    }
+
+    fn remove_agent(&mut self, name: &Name) {
+        if self.take::<Agent>(name) {
+            for (_, credential) in self.dependents(Section::Agents, name) {
+                if self.owner::<Credential>(&credential) == Some(name) {
+                    self.take::<Credential>(&credential);
+                }
+            }
+        }
+    }
+
+    fn remove_toolset(&mut self, name: &Name) {
+        if self.take::<Toolset>(name) {
+            for (section, layer) in self.dependents(Section::Toolsets, name.org_and_slug().1) {
+                self.revoke(section, &layer, name);
+            }
+        }
+    }
+
+    /// Drops a layer's grants on a toolset. A layer that has none is left unwritten.
+    fn revoke(&mut self, section: Section, layer: &Name, toolset: &Name) {
+        let agent = match section {
+            Section::Credentials => self.owner::<Credential>(layer).cloned(),
+            _ => Some(layer.clone()),
+        };
+        let org = match section {
+            Section::Orgs => agent,
+            _ => agent.and_then(|agent| self.owner::<Agent>(&agent).cloned()),
+        };
+        let org = org.unwrap_or_default();
+        let strip = |access: &mut Access| {
+            let before = access.toolset_grants().len();
+            for grants in access.toolsets.iter_mut() {
+                grants.retain(|grant| Name::qualified(&grant.toolset, &org) != *toolset);
+            }
+            access.toolset_grants().len() < before
+        };
+        match section {
+            Section::Orgs => self.change_if(layer, |org: &mut Org| strip(&mut org.access)),
+            Section::Agents => self.change_if(layer, |agent: &mut Agent| strip(&mut agent.access)),
+            _ => self.change_if(layer, |credential: &mut Credential| {
+                strip(&mut credential.access)
+            }),
+        }
+    }
+
+    fn change_if<T: Item>(&mut self, name: &Name, change: impl FnOnce(&mut T) -> bool) {
+        let was_written = T::changes(&mut self.delta).written.contains_key(name);
+        if !self.delta.open(self.base, name).is_some_and(change) && !was_written {
+            T::changes(&mut self.delta).written.swap_remove(name);
+        }
+    }
+
+    fn remove_org(&mut self, org: &Name) {
+        if !self.take::<Org>(org) {
+            return;
+        }
+        let mut tools = foldhash::HashSet::default();
+        for (section, name) in self.dependents(Section::Orgs, org) {
+            match section {
+                Section::Agents if self.owner::<Agent>(&name) == Some(org) => {
+                    self.remove_agent(&name)
+                }
+                Section::Toolsets => self.remove_toolset(&name),
+                Section::Tools => {
+                    let tool = self.delta.open::<Tool>(self.base, &name);
+                    if tool.is_some_and(|tool| tool.private_to.as_ref() == Some(org)) {
+                        self.take::<Tool>(&name);
+                        tools.insert(name);
+                    }
+                }
+                _ => {}
+            }
+        }
+        let discovery = self
+            .delta
+            .discovery
+            .get_or_insert_with(|| (*self.base.discovery).clone());
+        discovery.core.retain(|tool| !tools.contains(tool));
+    }
+}

@@ -1,0 +1,161 @@
+//! The callable tools. Grants propose candidates; only the decision says yes.
+
+use std::fmt;
+
+use serde_json::{Map, Value};
+use smallvec::SmallVec;
+
+use super::view::Lists;
+use super::{Found, Scope};
+use crate::policy::{Layer, Tool};
+use crate::store::{Id, IdMap};
+use crate::value::{AccessMode, Kind, Time};
+
+/// A tool of the policy.
+#[derive(Clone, Copy)]
+pub struct ToolInfo<'a>(pub(crate) &'a Tool);
+
+impl<'a> ToolInfo<'a> {
+    /// Its name.
+    #[inline]
+    pub fn name(self) -> &'a str {
+        &self.0.name
+    }
+
+    /// What it does to the world.
+    pub fn kind(self) -> Kind {
+        self.0.kind
+    }
+
+    /// What the model is told about it.
+    pub fn description(self) -> Option<&'a str> {
+        self.0.about().description.as_deref()
+    }
+
+    /// The JSON Schema of its arguments.
+    pub fn input_schema(self) -> Option<&'a Map<String, Value>> {
+        self.0.about().input_schema.as_ref()
+    }
+
+    /// Its category.
+    pub fn category(self) -> Option<&'a str> {
+        self.0.about().category.as_deref()
+    }
+}
+
+impl fmt::Debug for ToolInfo<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("ToolInfo").field(&self.name()).finish()
+    }
+}
+
+type Proposal<'a> = SmallVec<[&'a IdMap; 8]>;
+
+impl<'a> Scope<'a> {
+    /// Every tool that could pass checks 2 and 3, and others. Some may come twice.
+    pub fn candidates(&self) -> impl Iterator<Item = Id> + use<'a> {
+        let policy = self.policy;
+        let size = |maps: &Proposal<'_>| maps.iter().map(|map| map.size()).sum::<usize>();
+        let by_layers = self
+            .layers
+            .into_iter()
+            .filter_map(|layer| self.propose(layer?));
+        let maps = by_layers.chain(self.entries.map(|entries| [entries].into_iter().collect()));
+        let maps = maps
+            .min_by_key(size)
+            .filter(|maps| size(maps) < policy.tools.len() * 2);
+        let (maps, names, all) = match (self.filters.lists, maps) {
+            (
+                Lists::Sets(super::View {
+                    tools: Some(names), ..
+                }),
+                maps,
+            ) if maps.as_ref().is_none_or(|maps| names.len() < size(maps)) => {
+                (Proposal::new(), Some(names), 0)
+            }
+            (_, Some(maps)) => (maps, None, 0),
+            (_, None) => (Proposal::new(), None, policy.tools.end()),
+        };
+        let named = names
+            .into_iter()
+            .flatten()
+            .filter_map(|name| policy.tools.id(name));
+        maps.into_iter()
+            .flat_map(IdMap::ids)
+            .chain(named)
+            .chain(0..all)
+    }
+
+    /// What a layer's grants name, if that is all that it can allow.
+    fn propose(&self, layer: &'a Layer) -> Option<Proposal<'a>> {
+        let access = layer.access.as_ref()?;
+        if access.mode == AccessMode::All || !access.tools.patterns.is_empty() {
+            return None;
+        }
+        let grants = access.toolsets.iter().enumerate();
+        let grants = grants.filter_map(|(position, grant)| self.resolve(layer, position, grant));
+        let lists = grants
+            .filter(|grant| grant.is_usable())
+            .map(|grant| &grant.list.entries);
+        Some(lists.chain([&access.tools.exact]).collect())
+    }
+
+    /// The callable tools among `candidates`, each once, in the order of their names.
+    pub fn callable_among<I: Iterator<Item = Id>>(
+        &self,
+        candidates: I,
+    ) -> impl Iterator<Item = Found<'a>> + use<'a, I> {
+        let (policy, order) = (self.policy, self.policy.order());
+        let mut ranks = Vec::with_capacity(candidates.size_hint().0.max(64));
+        candidates.for_each(|id| {
+            if policy
+                .tool_at(id)
+                .is_some_and(|found| self.callable(found).is_some())
+            {
+                ranks.push(order.ranks[id as usize]);
+            }
+        });
+        sort_unique(&mut ranks, order.ids.len());
+        ranks.into_iter().map(move |rank| {
+            let id = order.ids[rank as usize];
+            Found {
+                id,
+                tool: &policy.tools[id],
+            }
+        })
+    }
+
+    pub fn callable_tools(&self) -> impl Iterator<Item = Found<'a>> + use<'a> {
+        self.callable_among(self.candidates())
+    }
+
+    /// The next instant at which a grant of the caller, or the caller itself, expires.
+    pub fn next_expiry(&self) -> Option<Time> {
+        let grants = self
+            .each_layer()
+            .flat_map(|(_, layer)| layer.access.iter().flat_map(|a| a.expiries()));
+        let credential = self.who.parties(self.policy)[2].map(|party| party.expires_at);
+        grants
+            .chain(credential)
+            .filter(|&time| time != Time::NEVER && self.now.is_before(time))
+            .min()
+    }
+}
+
+/// Sorts numbers below `end` and drops repeats: through a set of bits if they are dense enough.
+fn sort_unique(numbers: &mut Vec<u32>, end: usize) {
+    if end / 64 > numbers.len() {
+        numbers.sort_unstable();
+        return numbers.dedup();
+    }
+    let mut words: SmallVec<[u64; 16]> = smallvec::smallvec![0; end.div_ceil(64)];
+    numbers
+        .drain(..)
+        .for_each(|n| words[n as usize / 64] |= 1 << (n % 64));
+    for (first, mut word) in (0..).step_by(64).zip(words) {
+        while word != 0 {
+            numbers.push(first + word.trailing_zeros());
+            word &= word - 1;
+        }
+    }
+}

@@ -1,0 +1,25 @@
+//! The one decision. Calls, lists, search, explanations and diffs all ask [`Scope`].
+
+mod access;
+pub(crate) mod arguments;
+mod call;
+mod denial;
+mod detail;
+mod list;
+mod permit;
+pub(crate) mod providers;
+pub(crate) mod query;
+pub(crate) mod recorder;
+mod scope;
+mod view;
+
+pub use arguments::ArgumentFailure;
+pub use call::{Approval, Arguments, Call, Caller, Door};
+pub use denial::Denial;
+pub use detail::{Cause, Detail, Rejection, Rejections, Withheld};
+pub use list::ToolInfo;
+pub(crate) use permit::Hold;
+pub use permit::{Permit, Route, Unmetered};
+pub(crate) use scope::{Found, Location, Refusal, Scope, Who};
+pub(crate) use view::Filters;
+pub use view::{Url, View};

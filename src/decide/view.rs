@@ -1,0 +1,227 @@
+//! The URL view: a path, and filters that narrow what it serves.
+
+use std::str::FromStr;
+
+use foldhash::HashSet;
+
+use super::Denial;
+use super::query::{self, Parameter, Settings};
+use crate::limits::URL_BYTES;
+use crate::policy::Tool;
+use crate::value::{DiscoveryMode, Kind, Name, Path};
+
+/// A URL as a typed value, for a host with a URL layout of its own. The default is `/`.
+///
+/// ```
+/// use grantline::{Path, Selector, View};
+///
+/// let view = View::new(Path::own("research", Selector::Latest)?).tools(["find"]).readonly();
+/// assert_eq!(view, "/my/research@latest?tools=find&readonly".parse()?);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[must_use]
+pub struct View {
+    pub(crate) path: Path,
+    pub(crate) settings: Settings,
+    pub(crate) tools: Option<HashSet<Name>>,
+    categories: Option<HashSet<Name>>,
+    pub(crate) toolsets: std::collections::BTreeSet<Name>,
+}
+
+impl View {
+    /// All that the path serves.
+    pub fn new(path: Path) -> Self {
+        Self {
+            path,
+            ..Self::default()
+        }
+    }
+
+    /// As `?tools=`: serves only these. A second list adds to the first.
+    pub fn tools(mut self, names: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
+        let names = names.into_iter().map(|name| name.as_ref().into());
+        self.tools.get_or_insert_default().extend(names);
+        self
+    }
+
+    /// As `?category=`: serves only tools of these. A second list adds to the first.
+    pub fn categories(mut self, names: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
+        self.categories.get_or_insert_default().extend(lower(names));
+        self
+    }
+
+    /// As `?free=1`: serves only what can be had for nothing, and routes only to free offers.
+    pub fn free(mut self) -> Self {
+        self.settings.free = true;
+        self
+    }
+
+    /// As `?readonly=1`: as [`free`](Self::free), and serves only `read` tools.
+    pub fn readonly(mut self) -> Self {
+        self.settings.readonly = true;
+        self
+    }
+
+    /// As `?toolsets=`: advertises these in `search` mode. It has no effect on calls.
+    pub fn toolsets(mut self, names: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
+        self.toolsets
+            .extend(lower(names).filter(|name| !name.is_empty()));
+        self
+    }
+
+    /// As `?discovery=`: overrides the policy's mode.
+    pub fn discovery(mut self, mode: DiscoveryMode) -> Self {
+        self.settings.discovery = Some(mode);
+        self
+    }
+
+    pub(crate) fn parse(url: &str, skipped: &[Name]) -> Result<Self, Denial> {
+        let (path, query) = split(url)?;
+        let settings = query::settings(query, skipped)?;
+        let list = |parameter| {
+            let mut items = Vec::new();
+            let given = query::any_item(query, parameter, |item| {
+                items.push(Name::from(item));
+                false
+            });
+            given.map(|_| items)
+        };
+        let view = Self {
+            path: path.parse().map_err(|_| Denial::UrlNotFound)?,
+            settings,
+            tools: list(Parameter::Tools).map(HashSet::from_iter),
+            categories: list(Parameter::Category).map(|items| lower(items).collect()),
+            ..Self::default()
+        };
+        Ok(view.toolsets(list(Parameter::Toolsets).unwrap_or_default()))
+    }
+
+    #[inline]
+    pub(crate) fn filters(&self) -> Filters<'_> {
+        let listed = self.tools.is_some() || self.categories.is_some();
+        Filters::new(
+            self.settings,
+            if listed {
+                Lists::Sets(self)
+            } else {
+                Lists::None
+            },
+        )
+    }
+}
+
+fn lower(names: impl IntoIterator<Item = impl AsRef<str>>) -> impl Iterator<Item = Name> {
+    names
+        .into_iter()
+        .map(|name| name.as_ref().to_ascii_lowercase().into())
+}
+
+impl FromStr for View {
+    type Err = Denial;
+
+    fn from_str(url: &str) -> Result<Self, Denial> {
+        Self::parse(url, &[])
+    }
+}
+
+/// The path and the query.
+pub(super) fn split(url: &str) -> Result<(&str, &str), Denial> {
+    match url.len() {
+        ..=URL_BYTES => Ok(url.split_once('?').unwrap_or((url, ""))),
+        _ => Err(Denial::UrlTooLong),
+    }
+}
+
+/// A URL, as text or as a [`View`]. Both convert to it.
+#[derive(Clone, Copy, Debug)]
+pub enum Url<'a> {
+    /// The path and the query below the server's mount point, still percent-encoded.
+    Text(&'a str),
+    /// A typed value.
+    View(&'a View),
+}
+
+impl<'a> From<&'a str> for Url<'a> {
+    #[inline]
+    fn from(text: &'a str) -> Self {
+        Self::Text(text)
+    }
+}
+
+impl<'a> From<&'a String> for Url<'a> {
+    fn from(text: &'a String) -> Self {
+        Self::Text(text)
+    }
+}
+
+impl<'a> From<&'a View> for Url<'a> {
+    fn from(view: &'a View) -> Self {
+        Self::View(view)
+    }
+}
+
+/// The part of a view that narrows what its path serves.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Filters<'a> {
+    pub free: bool,
+    readonly: bool,
+    pub lists: Lists<'a>,
+}
+
+/// Where `tools` and `category` are found.
+#[derive(Clone, Copy, Default)]
+pub(crate) enum Lists<'a> {
+    #[default]
+    None,
+    /// For one call, reading the text is quicker than building sets.
+    Query(&'a str),
+    Sets(&'a View),
+}
+
+impl<'a> Filters<'a> {
+    #[inline]
+    pub fn new(settings: Settings, lists: Lists<'a>) -> Self {
+        Self {
+            free: settings.free | settings.readonly,
+            readonly: settings.readonly,
+            lists,
+        }
+    }
+
+    #[inline(always)]
+    pub fn keep(&self, tool: &Tool) -> bool {
+        !self.narrow() || (*self).test(tool)
+    }
+
+    /// Whether they can leave anything out.
+    #[inline(always)]
+    pub fn narrow(&self) -> bool {
+        self.free || !matches!(self.lists, Lists::None)
+    }
+
+    #[inline(never)]
+    fn test(self, tool: &Tool) -> bool {
+        let category = || tool.about().category.as_deref();
+        let listed = match self.lists {
+            Lists::None => [None; 2],
+            Lists::Query(query) => [
+                query::any_item(query, Parameter::Tools, |item| tool.name == item),
+                query::any_item(query, Parameter::Category, |item| {
+                    category().is_some_and(|category| category.eq_ignore_ascii_case(item))
+                }),
+            ],
+            Lists::Sets(view) => [
+                view.tools.as_ref().map(|names| names.contains(&tool.name)),
+                (view.categories.as_ref())
+                    .map(|names| category().is_some_and(|c| names.contains(c))),
+            ],
+        };
+        // The cheapest offer comes first.
+        let lists_free = |offers: &[_]| matches!(offers, [crate::policy::Offer { price, .. }, ..] if price.is_free());
+        let free = || tool.kind != Kind::Spend && tool.offers.as_deref().is_none_or(lists_free);
+        !listed.contains(&Some(false))
+            && (!self.free || free())
+            && (!self.readonly || tool.kind == Kind::Read)
+    }
+}

@@ -1,0 +1,274 @@
+//! A caller and a URL, resolved once for each revision.
+
+use std::sync::atomic::Ordering;
+use std::{fmt, sync::Arc};
+
+use super::{Engine, Metering, Shared};
+use crate::decide::{
+    Call, Caller, Denial, Filters, Hold, Permit, Scope, ToolInfo, Unmetered, Url, View, Who,
+};
+use crate::meter::{Allowance, Tally};
+use crate::policy::{Layer, Policy, Snapshot};
+use crate::store::{Id, IdMap, NONE};
+use crate::value::{Source, Time};
+
+/// A caller on a URL, for the life of a connection. It is the quickest way to decide.
+///
+/// It holds identity, never rights: each method sees every change made before it was called, and
+/// takes `&mut self` to catch up. Once its caller is removed it refuses for good, even if the
+/// name returns. Every method fails as check 1 does, if the caller is gone or has expired, or the
+/// URL is no longer found.
+///
+/// ```
+/// use grantline::{Caller, Engine, Policy};
+///
+/// let engine = Engine::new(Policy::from_json(
+///     r#"{"format": 1, "tools": {"find": {}, "wipe": {}}, "agents": {"scout": {}}}"#,
+/// )?);
+/// let mut session = engine.session(Caller::Agent("scout"), "/?tools=find", None)?;
+/// assert!(session.callable(None)?.iter().map(|tool| tool.name()).eq(["find"]));
+/// assert_eq!(session.decide("wipe").unwrap_err().code(), "TOOL_NOT_IN_TOOLSET");
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone)]
+pub struct Session {
+    shared: Arc<Shared>,
+    revision: u64,
+    policy: Arc<Snapshot>,
+    /// The same snapshot, for denials to hold without touching a count that all threads share.
+    lease: Arc<Policy>,
+    state: State,
+    pub(super) identity: Box<Identity>,
+}
+
+/// What does not change with the policy.
+#[derive(Clone)]
+pub(super) struct Identity {
+    source: Source,
+    id: Id,
+    born: u64,
+    pub view: View,
+}
+
+/// What the caller and the URL come to in the session's snapshot.
+#[derive(Clone)]
+struct State {
+    status: Status,
+    who: Who,
+    layers: [Option<Arc<Layer>>; 3],
+    read_only: bool,
+    has_conditions: bool,
+    has_limits: bool,
+    filtered: bool,
+    expires_at: Time,
+    toolset: Id,
+    entries: Option<IdMap>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Status {
+    Open,
+    UrlGone,
+    Ended,
+}
+
+impl State {
+    fn new(policy: &Snapshot, identity: &Identity) -> Option<Self> {
+        let party = policy.parties(identity.source).get(identity.id);
+        let party = party.filter(|party| party.born == identity.born)?;
+        let scope = Scope::of_party(policy, identity.source, identity.id, party);
+        let location = scope.locate(identity.view.path.as_str());
+        Some(Self {
+            status: if location.is_some() {
+                Status::Open
+            } else {
+                Status::UrlGone
+            },
+            who: scope.who,
+            layers: scope.who.parties(policy).map(|party| party?.layer.clone()),
+            read_only: scope.read_only,
+            has_conditions: scope.has_conditions,
+            has_limits: scope.has_limits,
+            filtered: identity.view.filters().narrow(),
+            expires_at: party.expires_at,
+            toolset: location.map_or(NONE, |location| location.toolset),
+            entries: location
+                .and_then(|location| location.entries(policy))
+                .cloned(),
+        })
+    }
+}
+
+impl Session {
+    pub(super) fn open(
+        engine: &Engine,
+        caller: Caller<'_>,
+        url: Url<'_>,
+        now: Time,
+    ) -> Result<Self, Denial> {
+        let policy = engine.shared.current.load_full();
+        let Who {
+            agent, credential, ..
+        } = Scope::of(&policy, caller, now)?.who;
+        let (source, id) = (
+            caller.source(),
+            if credential == NONE {
+                agent
+            } else {
+                credential
+            },
+        );
+        let identity = Box::new(Identity {
+            source,
+            id,
+            born: policy.parties(source)[id].born,
+            view: match url {
+                Url::Text(text) => View::parse(text, &engine.skipped)?,
+                Url::View(view) => view.clone(),
+            },
+        });
+        let session = Self {
+            shared: Arc::clone(&engine.shared),
+            revision: policy.revision,
+            state: State::new(&policy, &identity).ok_or(Denial::UnknownCaller)?,
+            lease: Arc::new(Policy(Arc::clone(&policy))),
+            policy,
+            identity,
+        };
+        session.scope(now)?;
+        Ok(session)
+    }
+
+    #[inline(always)]
+    pub(super) fn catch_up(&mut self) {
+        // A session can be ahead: a writer stores the snapshot before the revision.
+        if self.shared.revision.load(Ordering::Acquire) != self.revision {
+            self.refresh();
+        }
+    }
+
+    #[cold]
+    fn refresh(&mut self) {
+        self.policy = self.shared.current.load_full();
+        self.revision = self.policy.revision;
+        *Arc::make_mut(&mut self.lease) = Policy(Arc::clone(&self.policy));
+        match State::new(&self.policy, &self.identity) {
+            Some(state) => self.state = state,
+            None => self.state.status = Status::Ended,
+        }
+    }
+
+    /// Check 1, in the snapshot that the session last saw.
+    #[inline(always)]
+    pub(super) fn scope(&self, now: Time) -> Result<Scope<'_>, Denial> {
+        let state = &self.state;
+        if state.status == Status::Ended {
+            return Err(Denial::UnknownCaller);
+        }
+        let [org, agent, credential] = &state.layers;
+        let scope = Scope {
+            policy: &self.policy,
+            who: state.who,
+            layers: [org.as_deref(), agent.as_deref(), credential.as_deref()],
+            read_only: state.read_only,
+            has_conditions: state.has_conditions,
+            has_limits: state.has_limits,
+            toolset: state.toolset,
+            entries: state.entries.as_ref(),
+            filters: if state.filtered {
+                self.identity.view.filters()
+            } else {
+                Filters::default()
+            },
+            now,
+        };
+        match (scope.at(now, state.expires_at)?, state.status) {
+            (scope, Status::Open) => Ok(scope),
+            _ => Err(Denial::UrlNotFound),
+        }
+    }
+
+    pub(super) fn current(&mut self, now: impl Into<Option<Time>>) -> Result<Scope<'_>, Denial> {
+        self.catch_up();
+        self.scope(Time::or_unknown(now))
+    }
+
+    /// Decides one call, and counts it against the caller's hourly limits if it is permitted.
+    ///
+    /// # Errors
+    /// The denial of the first check that fails.
+    #[inline]
+    pub fn decide<'a>(&mut self, call: impl Into<Call<'a>>) -> Result<Permit<'_>, Denial> {
+        self.catch_up();
+        self.check(&call.into(), Metering::Own)?
+            .settle(Tally::Counted)
+    }
+
+    /// As [`decide`](Self::decide), but leaves the counting to the host's own meter.
+    ///
+    /// # Errors
+    /// The denial of the first check that fails.
+    pub fn decide_unmetered<'a>(
+        &mut self,
+        call: impl Into<Call<'a>>,
+    ) -> Result<Unmetered<'_>, Denial> {
+        self.catch_up();
+        self.check(&call.into(), Metering::Hosts)
+    }
+
+    pub(super) fn check(
+        &self,
+        call: &Call<'_>,
+        metering: Metering,
+    ) -> Result<Unmetered<'_>, Denial> {
+        // Looked up first, so that the branches on the caller resolve while this is under way.
+        let found = self.policy.find_tool(call.tool);
+        let scope = self.scope(call.now)?;
+        let lease = || Hold::Lease(Arc::clone(&self.lease));
+        let ticket = scope
+            .check(found, call, &mut ())
+            .map_err(|refusal| refusal.into_denial(lease))?;
+        if metering == Metering::Own {
+            scope.count()?;
+        }
+        Ok(Unmetered::new(Hold::Borrowed(&self.policy), ticket))
+    }
+
+    /// The tools that a direct call could reach, in the order of their names' bytes.
+    ///
+    /// Conditions, approval and limits hide no tool.
+    ///
+    /// # Errors
+    /// If check 1 fails.
+    pub fn callable(&mut self, now: impl Into<Option<Time>>) -> Result<Vec<ToolInfo<'_>>, Denial> {
+        let tools = self.current(now)?.callable_tools();
+        Ok(tools.map(|found| ToolInfo(found.tool)).collect())
+    }
+
+    /// The next instant at which the caller, or one of its grants, expires.
+    ///
+    /// # Errors
+    /// If check 1 fails.
+    pub fn next_expiry(&mut self, now: Time) -> Result<Option<Time>, Denial> {
+        Ok(self.current(now)?.next_expiry())
+    }
+
+    /// What is left of each of the caller's hourly limits, in the engine's own meter.
+    ///
+    /// # Errors
+    /// If check 1 fails.
+    pub fn allowances(&mut self, now: Time) -> Result<Vec<Allowance<'_>>, Denial> {
+        let Scope { policy, who, .. } = self.current(now)?;
+        let read = |(limit, quota)| policy.meter.read(who.org, limit, quota, now);
+        Ok(who.limits(policy).map(read).collect())
+    }
+}
+
+impl fmt::Debug for Session {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Session")
+            .field("view", &self.identity.view)
+            .field("revision", &self.revision)
+            .finish_non_exhaustive()
+    }
+}

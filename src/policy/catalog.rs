@@ -1,0 +1,253 @@
+//! Providers and tools, as a snapshot holds them.
+
+use std::sync::Arc;
+
+use serde_json::{Map, Value};
+use smallvec::SmallVec;
+
+use super::Snapshot;
+use super::check::{At, Check};
+use crate::document;
+use crate::limits::SCHEMA_DEPTH;
+use crate::problem::Place;
+use crate::rules::Standing;
+use crate::store::{Id, NONE, Named};
+use crate::value::text::Quoted;
+use crate::value::{Kind, Name, Price, Section, name};
+
+#[derive(Clone)]
+pub(crate) struct Provider {
+    pub name: Name,
+    pub standing: Standing,
+    pub enabled: bool,
+    pub payee: Option<Arc<str>>,
+}
+
+impl Named for Provider {
+    fn name(&self) -> &str {
+        &self.name
+    }
+}
+
+impl Provider {
+    pub(super) fn compile(name: Name, from: document::Provider, check: &Check) -> Self {
+        let at = || Place::of(Section::Providers, &name);
+        check.value(&at, name::check_id(&name));
+        let standing = Standing::new(from.tier, from.quality);
+        Self {
+            standing: (check.value(&|| at().key("quality"), standing)).unwrap_or_default(),
+            enabled: from.enabled,
+            payee: from.payee.map(Arc::from),
+            name,
+        }
+    }
+
+    pub fn export(&self) -> document::Provider {
+        document::Provider {
+            tier: self.standing.tier,
+            quality: self.standing.quality(),
+            enabled: self.enabled,
+            payee: self.payee.as_deref().map(String::from),
+        }
+    }
+}
+
+/// What a decision reads of a tool, in one cache line.
+#[derive(Clone)]
+#[repr(align(64))]
+pub(crate) struct Tool {
+    pub name: Name,
+    /// In the order of their prices. Tiers settle ties when they are read, so that a change to a
+    /// provider touches no tool.
+    pub offers: Option<Arc<[Offer]>>,
+    pub about: Option<Arc<About>>,
+    pub private_to: Id,
+    pub kind: Kind,
+    pub enabled: bool,
+}
+
+#[derive(Clone)]
+pub(crate) struct Offer {
+    pub price: Price,
+    pub provider: Id,
+    /// From the top: its position in the document, whether the next offer has the same price,
+    /// and whether it is available.
+    bits: u32,
+}
+
+/// What only lists, search and filters read of a tool.
+#[derive(Default, PartialEq)]
+pub(crate) struct About {
+    pub description: Option<String>,
+    pub input_schema: Option<Map<String, Value>>,
+    pub extra: Option<Map<String, Value>>,
+    pub category: Option<Name>,
+}
+
+static NOTHING: About = About {
+    description: None,
+    input_schema: None,
+    extra: None,
+    category: None,
+};
+
+impl Named for Tool {
+    #[inline(always)]
+    fn name(&self) -> &str {
+        &self.name
+    }
+}
+
+impl Offer {
+    #[inline(always)]
+    pub fn is_available(&self) -> bool {
+        self.bits & 1 != 0
+    }
+
+    #[inline(always)]
+    pub fn ties_with_next(&self) -> bool {
+        self.bits & 2 != 0
+    }
+
+    pub fn position(&self) -> usize {
+        (self.bits >> 2) as usize
+    }
+}
+
+impl Tool {
+    #[inline(always)]
+    pub fn exists_for(&self, org: Id) -> bool {
+        (self.private_to == NONE) | (self.private_to == org)
+    }
+
+    pub fn about(&self) -> &About {
+        self.about.as_deref().unwrap_or(&NOTHING)
+    }
+
+    #[inline(always)]
+    pub fn offers(&self) -> &[Offer] {
+        self.offers.as_deref().unwrap_or_default()
+    }
+
+    pub(super) fn compile(name: Name, from: document::Tool, of: &Snapshot, check: &Check) -> Self {
+        let at = || Place::of(Section::Tools, &name);
+        check.value(&at, name::check_tool(&name));
+        let about = About {
+            description: from.description,
+            input_schema: from.input_schema,
+            extra: from.extra,
+            category: from.category,
+        };
+        let about = (about != NOTHING).then(|| Arc::new(about));
+        about.iter().for_each(|about| about.check(&at, check));
+        let owner = |org: Name| check.org(of, &org, &|| at().key("private_to"));
+        let offers = |offers| compile_offers(offers, &|| at().key("offers"), of, check);
+        Self {
+            private_to: from.private_to.and_then(owner).unwrap_or(NONE),
+            offers: from.offers.map(offers),
+            about,
+            kind: from.kind,
+            enabled: from.enabled,
+            name,
+        }
+    }
+
+    pub fn export(&self, of: &Snapshot) -> document::Tool {
+        let about = self.about();
+        let mut offers = Vec::from_iter(self.offers());
+        offers.sort_unstable_by_key(|offer| offer.position());
+        let offers = offers.into_iter().map(|offer| document::Offer {
+            provider: of.providers[offer.provider].name.clone(),
+            price: offer.price.clone(),
+            available: offer.is_available(),
+        });
+        document::Tool {
+            kind: self.kind,
+            description: about.description.clone(),
+            input_schema: about.input_schema.clone(),
+            extra: about.extra.clone(),
+            category: about.category.clone(),
+            private_to: of.orgs.get(self.private_to).map(|org| org.name.clone()),
+            enabled: self.enabled,
+            offers: self.offers.is_some().then(|| offers.collect()),
+        }
+    }
+}
+
+fn compile_offers(
+    from: Vec<document::Offer>,
+    at: At<'_>,
+    of: &Snapshot,
+    check: &Check,
+) -> Arc<[Offer]> {
+    let mut offers = SmallVec::<[Offer; 8]>::new();
+    for (i, offer) in from.into_iter().enumerate() {
+        let at = || at().index(i).key("provider");
+        offers.extend(
+            check
+                .provider(of, &offer.provider, &at)
+                .map(|provider| Offer {
+                    price: offer.price,
+                    provider,
+                    bits: (i as u32) << 2 | u32::from(offer.available),
+                }),
+        );
+    }
+    let mut providers: SmallVec<[_; 8]> = offers.iter().map(|o| (o.provider, o.bits)).collect();
+    providers.sort_unstable();
+    for pair in providers.windows(2).filter(|pair| pair[0].0 == pair[1].0) {
+        let (provider, bits) = pair[1];
+        check.fail(
+            &|| at().index(bits as usize >> 2).key("provider"),
+            format!("{} has two offers", Quoted(&of.providers[provider].name)),
+            "keep one offer for each provider",
+        );
+    }
+    offers.sort_unstable_by(|a, b| a.price.rank(&b.price));
+    for i in 1..offers.len() {
+        offers[i - 1].bits |= u32::from(offers[i - 1].price == offers[i].price) << 1;
+    }
+    Arc::from(&offers[..])
+}
+
+impl About {
+    fn check(&self, at: At<'_>, check: &Check) {
+        if let Some(category) = &self.category {
+            check.value(&|| at().key("category"), name::check_label(category));
+        }
+        for (field, object) in [("input_schema", &self.input_schema), ("extra", &self.extra)] {
+            if (object.iter().flat_map(Map::values)).any(|v| nests_beyond(v, SCHEMA_DEPTH - 1)) {
+                let message = format!("nested more than {SCHEMA_DEPTH} deep");
+                check.fail(
+                    &|| at().key(field),
+                    message,
+                    "flatten it, with $ref for one",
+                );
+            }
+        }
+        // These would be overwritten when the tool is advertised, and so silently ignored.
+        for (key, field) in [
+            ("name", "the tool's key"),
+            ("description", "its description"),
+            ("inputSchema", "its input_schema"),
+        ] {
+            if self.extra.as_ref().is_some_and(|e| e.contains_key(key)) {
+                let message = format!("{key:?} does not belong in extra");
+                check.fail(
+                    &|| at().key("extra").key(key),
+                    message,
+                    format!("use {field}"),
+                );
+            }
+        }
+    }
+}
+
+fn nests_beyond(value: &Value, depth: usize) -> bool {
+    let inner = |value| nests_beyond(value, depth - 1);
+    match value {
+        Value::Array(items) => depth == 0 || items.iter().any(inner),
+        Value::Object(members) => depth == 0 || members.values().any(inner),
+        _ => false,
+    }
+}

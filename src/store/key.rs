@@ -1,0 +1,92 @@
+//! Hashing and comparing names without branching on their length.
+//!
+//! Names in one catalog straddle the sizes at which a hasher or `memcmp` takes another path, and
+//! one mispredicted branch costs about a fifth of a decision.
+
+use std::hash::{BuildHasher, Hasher};
+
+use foldhash::fast::RandomState;
+
+/// A name, with its first 24 and last 8 bytes as words. In a shorter name they overlap.
+pub(super) struct Key<'a> {
+    bytes: &'a [u8],
+    words: [u64; 4],
+}
+
+const COVERED: usize = 32;
+
+impl<'a> Key<'a> {
+    #[inline(always)]
+    pub fn new(name: &'a str) -> Self {
+        let bytes = name.as_bytes();
+        let words = match bytes.len().checked_sub(8) {
+            Some(last) => [0, last.min(8), last.min(16), last].map(|at| word(&bytes[at..])),
+            None => [short(bytes), 0, 0, 0],
+        };
+        Self { bytes, words }
+    }
+
+    #[inline(always)]
+    pub fn hash(&self, space: u32, seed: &RandomState) -> u64 {
+        let [a, b, c, d] = self.words;
+        let shape = (u64::from(space) << 32 | self.bytes.len() as u64).wrapping_mul(ODD);
+        let mut hasher = seed.build_hasher();
+        hasher.write_u128(u128::from(a ^ shape) << 64 | u128::from(b));
+        hasher.write_u128(u128::from(c) << 64 | u128::from(d));
+        if self.bytes.len() > COVERED {
+            hasher.write(&self.bytes[24..]);
+        }
+        hasher.finish()
+    }
+
+    #[inline(always)]
+    pub fn is(&self, name: &str) -> bool {
+        if name.len() != self.bytes.len() {
+            return false;
+        }
+        let ([a, b, c, d], [w, x, y, z]) = (self.words, Key::new(name).words);
+        (a ^ w) | (b ^ x) | (c ^ y) | (d ^ z) == 0
+            && (name.len() <= COVERED || name.as_bytes() == self.bytes)
+    }
+}
+
+/// Spreads a small number over a whole word.
+const ODD: u64 = 0x9e37_79b9_7f4a_7c15;
+
+#[inline(always)]
+fn word(bytes: &[u8]) -> u64 {
+    bytes
+        .first_chunk()
+        .map_or(0, |&word| u64::from_le_bytes(word))
+}
+
+#[inline(always)]
+fn short(bytes: &[u8]) -> u64 {
+    match bytes.first_chunk().zip(bytes.last_chunk()) {
+        Some((&head, &tail)) => {
+            u64::from(u32::from_le_bytes(head)) << 32 | u64::from(u32::from_le_bytes(tail))
+        }
+        None => bytes.iter().fold(0, |word, &b| word << 8 | u64::from(b)),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_byte_of_a_name_counts() {
+        let seed = RandomState::default();
+        for length in 1..70 {
+            let name = "a".repeat(length);
+            let key = Key::new(&name);
+            assert!(key.is(&name) && !key.is(&name[1..]));
+            assert_ne!(key.hash(0, &seed), key.hash(1, &seed));
+            for at in 0..length {
+                let other = format!("{}b{}", &name[..at], &name[at + 1..]);
+                assert!(!key.is(&other), "{other}");
+                assert_ne!(key.hash(0, &seed), Key::new(&other).hash(0, &seed));
+            }
+        }
+    }
+}
