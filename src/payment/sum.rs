@@ -84,6 +84,13 @@ impl Sums {
         self.total = self.total + amount;
     }
 
+    /// Empties the row, and keeps memory for at most that many amounts.
+    pub fn reset(&mut self, room: usize) {
+        self.nodes.clear();
+        self.nodes.shrink_to(room);
+        self.total = Sum::default();
+    }
+
     /// Takes back what was pushed at that index.
     pub fn take(&mut self, index: usize, amount: Sum) {
         let mut node = index + 1;

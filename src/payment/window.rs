@@ -26,19 +26,23 @@ pub(super) struct Window {
     /// Any price in the limits' asset.
     unit: Price,
     last_reserved: Time,
+    /// How many of the first slots are known to have expired by `last_reserved`.
+    expired: usize,
     /// Sweeping when the slots have doubled keeps the cost of each payment constant.
     sweep_at: usize,
 }
 
 impl Window {
     pub fn new(Ledger(stored): Ledger, unit: &Price) -> Self {
+        let ids = stored.payments.iter().map(|entry| entry.id.clone());
         let mut window = Self {
+            by_id: ids.zip(0..).collect(),
             slots: stored.payments.into_iter().map(Some).collect(),
             times: Vec::new(),
             sums: Sums::default(),
-            by_id: HashMap::new(),
             unit: unit.clone(),
             last_reserved: stored.last_reserved,
+            expired: 0,
             sweep_at: 0,
         };
         window.sweep();
@@ -64,17 +68,28 @@ impl Window {
     }
 
     pub fn spent(&self, time: Time) -> Sum {
-        let expired = match self.times.first() {
-            Some(&oldest) if counts(oldest, time) => 0,
-            _ => self.times.partition_point(|&at| !counts(at, time)),
-        };
-        self.sums.since(expired)
+        self.sums.since(self.expired_at(time))
+    }
+
+    /// How many slots no longer count. Few expire between two payments, so the search starts small.
+    fn expired_at(&self, time: Time) -> usize {
+        let (rest, is_over) = (&self.times[self.expired..], |&at: &Time| !counts(at, time));
+        let mut reach = 1;
+        while rest.get(reach - 1).is_some_and(is_over) {
+            reach *= 2;
+        }
+        self.expired + rest[..rest.len().min(reach)].partition_point(is_over)
     }
 
     /// Takes a payment that is stamped with [`time`](Self::time), and whose id is not found then.
     pub fn reserve(&mut self, entry: Entry) {
-        self.last_reserved = entry.at;
-        self.push(entry);
+        (self.last_reserved, self.expired) = (entry.at, self.expired_at(entry.at));
+        if let Some(expired) = self.by_id.insert(entry.id.clone(), self.slots.len()) {
+            self.vacate(expired);
+        }
+        self.times.push(entry.at);
+        self.sums.push(self.weight(&entry));
+        self.slots.push(Some(entry));
         if self.slots.len() >= self.sweep_at {
             self.sweep();
         }
@@ -95,15 +110,6 @@ impl Window {
         })
     }
 
-    fn push(&mut self, entry: Entry) {
-        if let Some(expired) = self.by_id.insert(entry.id.clone(), self.slots.len()) {
-            self.vacate(expired);
-        }
-        self.times.push(entry.at);
-        self.sums.push(self.weight(&entry));
-        self.slots.push(Some(entry));
-    }
-
     fn vacate(&mut self, slot: usize) -> Option<Entry> {
         let entry = self.slots[slot].take()?;
         self.sums.take(slot, self.weight(&entry));
@@ -117,17 +123,29 @@ impl Window {
         }
     }
 
-    /// Drops what can never count again, and indexes the rest afresh.
+    /// Drops what can never count again, and sums the rest afresh. It works in place, since
+    /// hashing the ids again and touching new memory would cost more than the checks do.
     fn sweep(&mut self) {
-        let mut slots = std::mem::take(&mut self.slots);
-        slots.retain(|slot| (slot.as_ref()).is_some_and(|e| counts(e.at, self.last_reserved)));
-        self.sweep_at = 2 * slots.len() + SLACK;
-        self.by_id = HashMap::with_capacity(self.sweep_at);
-        self.slots = Vec::with_capacity(self.sweep_at);
-        self.times = Vec::with_capacity(self.sweep_at);
-        self.sums = Sums::default();
-        for entry in slots.into_iter().flatten() {
-            self.push(entry);
+        let mut moved = Vec::with_capacity(self.slots.len());
+        let mut kept = 0;
+        self.slots.retain(|slot| {
+            let stays = (slot.as_ref()).is_some_and(|entry| counts(entry.at, self.last_reserved));
+            moved.push(stays.then_some(kept));
+            kept += usize::from(stays);
+            stays
+        });
+        (self.by_id).retain(|_, slot| moved[*slot].map(|to| *slot = to).is_some());
+        (self.expired, self.sweep_at) = (0, 2 * kept + SLACK);
+
+        // What a burst took is given back once it has passed.
+        self.by_id.shrink_to(2 * self.sweep_at);
+        self.slots.shrink_to(2 * self.sweep_at);
+        self.times.clear();
+        self.times.shrink_to(2 * self.sweep_at);
+        self.sums.reset(2 * self.sweep_at);
+        for entry in self.slots.iter().flatten() {
+            self.times.push(entry.at);
+            self.sums.push(self.weight(entry));
         }
     }
 }
