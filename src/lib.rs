@@ -3,6 +3,7 @@
 
 mod change;
 mod decide;
+pub mod discover;
 pub mod document;
 mod engine;
 pub mod import;
@@ -10,6 +11,7 @@ pub mod import;
 mod index;
 pub mod limits;
 pub mod meter;
+pub mod paging;
 pub mod payment;
 mod policy;
 mod problem;

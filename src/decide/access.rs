@@ -1,7 +1,7 @@
 //! Check 3: whether a layer allows a tool.
 
 use super::recorder::{GrantAt, Lapse, Note, Recorder};
-use super::{Cause, Found, Refusal, Scope};
+use super::{Cause, Found, Location, Refusal, Scope};
 use crate::policy::toolset::{ABSENT, EntryId, List, Slot};
 use crate::policy::{Access, Grant, Layer, Snapshot};
 use crate::store::{Id, NONE};
@@ -9,7 +9,7 @@ use crate::value::{AccessMode, Source};
 
 /// A toolset grant as it stands for one request, whatever the tool.
 pub(crate) struct Resolved<'a> {
-    pub toolset: Id,
+    pub at: Location,
     pub list: &'a List,
     live: bool,
     visible: bool,
@@ -17,9 +17,15 @@ pub(crate) struct Resolved<'a> {
 }
 
 impl Resolved<'_> {
+    /// Whether it counts on some URL.
+    #[inline(always)]
+    pub fn is_in_force(&self) -> bool {
+        self.live & self.visible
+    }
+
     #[inline(always)]
     pub fn is_usable(&self) -> bool {
-        self.live & self.visible & self.on_its_url
+        self.is_in_force() & self.on_its_url
     }
 }
 
@@ -147,6 +153,15 @@ impl<'a> Scope<'a> {
         (granted != ABSENT) & resolved.is_usable() & same_entry
     }
 
+    /// A layer's toolset grants that resolve.
+    pub fn grants(&self, layer: &'a Layer) -> impl Iterator<Item = Resolved<'a>> {
+        let grants = layer
+            .access
+            .iter()
+            .flat_map(|access| access.toolsets.iter().enumerate());
+        grants.filter_map(|(position, grant)| self.resolve(layer, position, grant))
+    }
+
     /// `None` while another org's toolset or version is missing.
     #[inline(always)]
     pub fn resolve(&self, layer: &Layer, position: usize, grant: &Grant) -> Option<Resolved<'a>> {
@@ -156,7 +171,7 @@ impl<'a> Scope<'a> {
         };
         let list = self.policy.toolsets[toolset].list(slot);
         Some(Resolved {
-            toolset,
+            at: Location { toolset, slot },
             list,
             live: self.now.is_before(grant.expires_at),
             visible: grant.own | list.shared,

@@ -30,6 +30,9 @@ pub enum Cause {
     /// A parameter of the URL leaves the tool out.
     #[error("a filter in the URL leaves the tool out")]
     FilteredOut,
+    /// A description was asked for, and the tool is missing or not callable.
+    #[error("the tool is missing or not callable")]
+    NotCallable,
     /// The tool's kind is not in the layer's `kinds`.
     #[error("the tool's kind is not allowed")]
     KindNotAllowed,

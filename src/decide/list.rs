@@ -6,7 +6,7 @@ use serde_json::{Map, Value};
 use smallvec::SmallVec;
 
 use super::view::Lists;
-use super::{Found, Scope};
+use super::{Found, Resolved, Scope};
 use crate::policy::{Layer, Tool};
 use crate::store::{Id, IdMap};
 use crate::value::{AccessMode, Kind, Time};
@@ -54,12 +54,20 @@ type Proposal<'a> = SmallVec<[&'a IdMap; 8]>;
 impl<'a> Scope<'a> {
     /// Every tool that could pass checks 2 and 3, and others. Some may come twice.
     pub fn candidates(&self) -> impl Iterator<Item = Id> + use<'a> {
+        self.candidates_by(Resolved::is_usable)
+    }
+
+    /// As `candidates`, where it is these toolset grants that count.
+    pub fn candidates_by(
+        &self,
+        counts: fn(&Resolved<'a>) -> bool,
+    ) -> impl Iterator<Item = Id> + use<'a> {
         let policy = self.policy;
         let size = |maps: &Proposal<'_>| maps.iter().map(|map| map.size()).sum::<usize>();
         let by_layers = self
             .layers
             .into_iter()
-            .filter_map(|layer| self.propose(layer?));
+            .filter_map(|layer| self.propose(layer?, counts));
         let maps = by_layers.chain(self.entries.map(|entries| [entries].into_iter().collect()));
         let maps = maps
             .min_by_key(size)
@@ -87,15 +95,14 @@ impl<'a> Scope<'a> {
     }
 
     /// What a layer's grants name, if that is all that it can allow.
-    fn propose(&self, layer: &'a Layer) -> Option<Proposal<'a>> {
+    fn propose(&self, layer: &'a Layer, counts: fn(&Resolved<'a>) -> bool) -> Option<Proposal<'a>> {
         let access = layer.access.as_ref()?;
         if access.mode == AccessMode::All || !access.tools.patterns.is_empty() {
             return None;
         }
-        let grants = access.toolsets.iter().enumerate();
-        let grants = grants.filter_map(|(position, grant)| self.resolve(layer, position, grant));
-        let lists = grants
-            .filter(|grant| grant.is_usable())
+        let lists = self
+            .grants(layer)
+            .filter(counts)
             .map(|grant| &grant.list.entries);
         Some(lists.chain([&access.tools.exact]).collect())
     }
@@ -116,27 +123,27 @@ impl<'a> Scope<'a> {
             }
         });
         sort_unique(&mut ranks, order.ids.len());
-        ranks.into_iter().map(move |rank| {
-            let id = order.ids[rank as usize];
-            Found {
-                id,
-                tool: &policy.tools[id],
-            }
-        })
+        ranks
+            .into_iter()
+            .map(move |rank| policy.known_tool(order.ids[rank as usize]))
     }
 
     pub fn callable_tools(&self) -> impl Iterator<Item = Found<'a>> + use<'a> {
         self.callable_among(self.candidates())
     }
 
+    pub fn grant_expiries(&self) -> impl Iterator<Item = Time> + use<'a> {
+        let accesses = self
+            .each_layer()
+            .filter_map(|(_, layer)| layer.access.as_ref());
+        accesses.flat_map(|access| access.expiries())
+    }
+
     /// The next instant at which a grant of the caller, or the caller itself, expires.
     pub fn next_expiry(&self) -> Option<Time> {
-        let grants = self
-            .each_layer()
-            .flat_map(|(_, layer)| layer.access.iter().flat_map(|a| a.expiries()));
         let credential = self.who.parties(self.policy)[2].map(|party| party.expires_at);
-        grants
-            .chain(credential)
+        let expiries = self.grant_expiries().chain(credential);
+        expiries
             .filter(|&time| time != Time::NEVER && self.now.is_before(time))
             .min()
     }

@@ -13,7 +13,9 @@ pub(crate) mod recorder;
 mod scope;
 mod view;
 
+pub(crate) use access::Resolved;
 pub use arguments::ArgumentFailure;
+pub(crate) use call::Given;
 pub use call::{Approval, Arguments, Call, Caller, Door};
 pub use denial::Denial;
 pub use detail::{Cause, Detail, Rejection, Rejections, Withheld};

@@ -87,6 +87,14 @@ impl Snapshot {
     }
 
     #[inline(always)]
+    pub(crate) fn known_tool(&self, id: Id) -> Found<'_> {
+        Found {
+            id,
+            tool: &self.tools[id],
+        }
+    }
+
+    #[inline(always)]
     pub(crate) fn tool_at(&self, id: Id) -> Option<Found<'_>> {
         self.tools.get(id).map(|tool| Found { id, tool })
     }
@@ -199,9 +207,7 @@ impl<'a> Scope<'a> {
             return Err(Refusal::NotServed(Cause::UnknownTool));
         };
         let entry = self.admit(found, recorder)?;
-        if call.door == Door::ReadTool && found.tool.kind != Kind::Read {
-            return Err(Refusal::NotReadOnly);
-        }
+        call.door.admit(found)?;
         let wants_approval = self.test_conditions(found, call.arguments, recorder)?;
         recorder.note(|| Some(Note::Routing(entry)));
         let ticket = self.route(found, entry, call.door)?;
@@ -214,8 +220,15 @@ impl<'a> Scope<'a> {
     /// Checks 2 to 4, 7 and 8: those that make a tool callable.
     #[inline(always)]
     pub fn callable(&self, found: Found<'_>) -> Option<Ticket> {
+        self.callable_through(found, Door::Direct)
+    }
+
+    /// As `callable`, with check 5 and the door's own rules.
+    #[inline(always)]
+    pub fn callable_through(&self, found: Found<'_>, door: Door) -> Option<Ticket> {
         let entry = self.admit(found, &mut ()).ok()?;
-        self.route(found, entry, Door::Direct).ok()
+        door.admit(found).ok()?;
+        self.route(found, entry, door).ok()
     }
 
     /// Checks 2 to 4. It returns the tool's entry on this URL.
@@ -251,6 +264,17 @@ impl<'a> Scope<'a> {
     pub fn each_layer(&self) -> impl Iterator<Item = (Source, &'a Layer)> + use<'a> {
         let layers = Source::LAYERS.into_iter().zip(self.layers);
         layers.filter_map(|(source, layer)| Some((source, layer?)))
+    }
+}
+
+impl Door {
+    /// Check 5.
+    #[inline(always)]
+    fn admit(self, found: Found<'_>) -> Result<(), Refusal> {
+        match self == Self::ReadTool && found.tool.kind != Kind::Read {
+            true => Err(Refusal::NotReadOnly),
+            false => Ok(()),
+        }
     }
 }
 

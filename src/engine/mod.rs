@@ -1,5 +1,6 @@
 //! The current policy, and the ways to ask it.
 
+mod discovery;
 mod session;
 
 use std::fmt;
@@ -11,7 +12,8 @@ use arc_swap::ArcSwap;
 pub use session::Session;
 
 use crate::change::{Applied, Change};
-use crate::decide::{Call, Caller, Denial, Hold, Permit, Scope, Unmetered, Url};
+use crate::decide::{Call, Caller, Denial, Hold, Permit, Scope, ToolInfo, Unmetered, Url};
+use crate::discover::Scorer;
 use crate::meter::Tally;
 use crate::policy::{Policy, Snapshot};
 use crate::problem::PolicyError;
@@ -40,6 +42,7 @@ type Listener = dyn Fn(u64) + Send + Sync;
 pub struct Engine {
     shared: Arc<Shared>,
     skipped: Arc<[Name]>,
+    scorer: Option<Arc<Scorer>>,
 }
 
 // Keeps the `Arc`'s counts off the line that every decision reads.
@@ -71,6 +74,7 @@ impl Engine {
         Self {
             shared: Arc::new(shared),
             skipped: Arc::default(),
+            scorer: None,
         }
     }
 
@@ -81,6 +85,22 @@ impl Engine {
         let more = parameters.into_iter().map(Into::into);
         Self {
             skipped: self.skipped.iter().cloned().chain(more).collect(),
+            ..self
+        }
+    }
+
+    /// Adds the host's own search scores, such as from embeddings, which are fused with
+    /// Grantline's by rank.
+    ///
+    /// `scorer` gets the query and the callable tools that the search covers, and returns a score
+    /// for each, in order. One that is not above zero, or is left out, is no match.
+    #[must_use]
+    pub fn scoring(
+        self,
+        scorer: impl Fn(&str, &[ToolInfo<'_>]) -> Vec<f32> + Send + Sync + 'static,
+    ) -> Self {
+        Self {
+            scorer: Some(Arc::new(scorer)),
             ..self
         }
     }

@@ -1,12 +1,14 @@
 //! A caller and a URL, resolved once for each revision.
 
+use std::fmt;
 use std::sync::atomic::Ordering;
-use std::{fmt, sync::Arc};
+use std::sync::{Arc, OnceLock};
 
 use super::{Engine, Metering, Shared};
 use crate::decide::{
     Call, Caller, Denial, Filters, Hold, Permit, Scope, ToolInfo, Unmetered, Url, View, Who,
 };
+use crate::discover::{Scorer, catalog::Catalog};
 use crate::meter::{Allowance, Tally};
 use crate::policy::{Layer, Policy, Snapshot};
 use crate::store::{Id, IdMap, NONE};
@@ -41,13 +43,15 @@ pub struct Session {
     pub(super) identity: Box<Identity>,
 }
 
-/// What does not change with the policy.
+/// What a decision seldom reads.
 #[derive(Clone)]
 pub(super) struct Identity {
     source: Source,
     id: Id,
     born: u64,
     pub view: View,
+    pub scorer: Option<Arc<Scorer>>,
+    pub catalog: OnceLock<Arc<Catalog>>,
 }
 
 /// What the caller and the URL come to in the session's snapshot.
@@ -122,6 +126,8 @@ impl Session {
             source,
             id,
             born: policy.parties(source)[id].born,
+            scorer: engine.scorer.clone(),
+            catalog: OnceLock::new(),
             view: match url {
                 Url::Text(text) => View::parse(text, &engine.skipped)?,
                 Url::View(view) => view.clone(),
@@ -151,6 +157,7 @@ impl Session {
     fn refresh(&mut self) {
         self.policy = self.shared.current.load_full();
         self.revision = self.policy.revision;
+        self.identity.catalog.take();
         *Arc::make_mut(&mut self.lease) = Policy(Arc::clone(&self.policy));
         match State::new(&self.policy, &self.identity) {
             Some(state) => self.state = state,

@@ -1,6 +1,7 @@
 //! Providers and tools, as a snapshot holds them.
 
-use std::sync::Arc;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
+use std::sync::{Arc, OnceLock};
 
 use serde_json::{Map, Value};
 use smallvec::SmallVec;
@@ -76,12 +77,12 @@ pub(crate) struct Offer {
 }
 
 /// What only lists, search and filters read of a tool.
-#[derive(Default, PartialEq)]
 pub(crate) struct About {
     pub description: Option<String>,
     pub input_schema: Option<Map<String, Value>>,
     pub extra: Option<Map<String, Value>>,
     pub category: Option<Name>,
+    digest: OnceLock<u64>,
 }
 
 static NOTHING: About = About {
@@ -89,7 +90,14 @@ static NOTHING: About = About {
     input_schema: None,
     extra: None,
     category: None,
+    digest: OnceLock::new(),
 };
+
+impl PartialEq for About {
+    fn eq(&self, other: &Self) -> bool {
+        self.advertised() == other.advertised() && self.category == other.category
+    }
+}
 
 impl Named for Tool {
     #[inline(always)]
@@ -137,6 +145,7 @@ impl Tool {
             input_schema: from.input_schema,
             extra: from.extra,
             category: from.category,
+            digest: OnceLock::new(),
         };
         let about = (about != NOTHING).then(|| Arc::new(about));
         about.iter().for_each(|about| about.check(&at, check));
@@ -211,6 +220,18 @@ fn compile_offers(
 }
 
 impl About {
+    fn advertised(&self) -> impl Hash + PartialEq {
+        (&self.description, &self.input_schema, &self.extra)
+    }
+
+    /// A hash of what `tools/list` shows.
+    pub fn digest(&self) -> u64 {
+        let hasher = BuildHasherDefault::<DefaultHasher>::default();
+        *self
+            .digest
+            .get_or_init(|| hasher.hash_one(self.advertised()))
+    }
+
     fn check(&self, at: At<'_>, check: &Check) {
         if let Some(category) = &self.category {
             check.value(&|| at().key("category"), name::check_label(category));

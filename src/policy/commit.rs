@@ -76,12 +76,11 @@ impl Commit<'_> {
     }
 
     fn tools(&mut self, changes: Changes<document::Tool>) {
-        let mut renamed = false;
-        for name in changes.gone() {
-            let id = self.next.tools.remove(0, name);
-            id.into_iter().for_each(|id| self.text_changed(id));
-            renamed = true;
-        }
+        let gone = changes
+            .gone()
+            .filter_map(|name| self.next.tools.remove(0, name));
+        let mut reworded: Vec<Id> = gone.collect();
+        let mut renamed = !reworded.is_empty();
         let new = changes.written.len().saturating_sub(self.next.tools.len());
         self.next.tools.reserve(new);
         for (name, tool) in changes.written {
@@ -89,17 +88,14 @@ impl Commit<'_> {
             let (id, old) = self.next.tools.put(tool);
             renamed |= old.is_none();
             if old.is_none_or(|old| old.about != self.next.tools[id].about) {
-                self.text_changed(id);
+                reworded.push(id);
             }
         }
         if renamed {
             self.next.order = Arc::new(self.next.order.outdated());
         }
-    }
-
-    fn text_changed(&mut self, _tool: Id) {
         #[cfg(feature = "search")]
-        self.next.index.forget(_tool);
+        self.next.index.forget(&reworded);
     }
 
     fn toolsets(&mut self, changes: Changes<document::Toolset>) {

@@ -12,6 +12,8 @@ mod layer;
 mod matcher;
 mod order;
 mod sieve;
+#[cfg(feature = "search")]
+mod text;
 pub(crate) mod toolset;
 
 use std::{fmt, sync::Arc};
@@ -20,7 +22,7 @@ use smallvec::SmallVec;
 
 pub(crate) use access::{Access, Grant, Kinds};
 pub(crate) use address::Address;
-pub(crate) use catalog::{About, Offer, Provider, Tool};
+pub(crate) use catalog::{Offer, Provider, Tool};
 pub(crate) use condition::Condition;
 pub(crate) use layer::{Layer, Party};
 pub(crate) use matcher::Matcher;
@@ -90,15 +92,6 @@ impl Snapshot {
             let parties = self.parties(source).iter();
             parties.filter_map(move |(_, party)| Some((source, party, party.layer.as_deref()?)))
         })
-    }
-
-    /// The org that an org, agent or credential belongs to.
-    pub fn org_of(&self, source: Source, party: &Party) -> Option<&Party> {
-        match source {
-            Source::Org => self.orgs.named(&party.name),
-            Source::Agent => self.orgs.get(party.parent),
-            _ => self.orgs.get(self.agents.get(party.parent)?.parent),
-        }
     }
 
     /// A copy whose limits count from zero in a meter of its own.

@@ -58,6 +58,8 @@ pub(crate) struct About {
     pub public: bool,
     /// In the order of their slots, each with its own `public`.
     pub versions: document::Map<Version, bool>,
+    #[cfg(feature = "search")]
+    pub terms: std::sync::OnceLock<Box<[crate::index::Term]>>,
 }
 
 impl Named for Toolset {
@@ -156,6 +158,8 @@ impl Toolset {
             lists: lists.into(),
             entries: builder.entries.into_iter().collect(),
             about: Arc::new(About {
+                #[cfg(feature = "search")]
+                terms: Default::default(),
                 description: from.description,
                 public: from.public,
                 versions: from

@@ -68,6 +68,11 @@ impl IdMap {
         }
     }
 
+    #[inline]
+    pub fn contains(&self, id: Id) -> bool {
+        self.get(id) != 0
+    }
+
     #[cold]
     fn get_overflowed(&self, id: Id, full: usize) -> u32 {
         let later = self.0[full + 1..].iter().chain(&self.0[..full]);
