@@ -1,6 +1,7 @@
 //! Grantline.
 #![forbid(unsafe_code)]
 
+pub mod analyze;
 mod change;
 mod decide;
 pub mod discover;

@@ -134,8 +134,9 @@ impl Meter {
     }
 
     /// Counts a call against the quotas of its org, agent and credential: all of them or none.
+    /// `more` is 1, or 0 only to ask whether there is room.
     #[inline]
-    pub fn count(&self, org: u32, quotas: [Option<&Quota>; 3], now: Time) -> Tally {
+    pub fn count(&self, org: u32, quotas: [Option<&Quota>; 3], now: Time, more: u64) -> Tally {
         let (now, _guard) = (now.unix_seconds(), self.lock(org));
         for (quota, by) in quotas.iter().zip(Source::LAYERS) {
             let Some(quota) = quota else { continue };
@@ -145,10 +146,10 @@ impl Meter {
                 return Tally::Full { by, retry_after };
             }
         }
-        for Quota { counter, .. } in quotas.into_iter().flatten() {
+        for Quota { counter, .. } in quotas.into_iter().flatten().filter(|_| more > 0) {
             let (hour, calls) = counter.at(now);
             counter.hour.store(hour, Relaxed);
-            counter.calls.store(calls + 1, Relaxed);
+            counter.calls.store(calls + more, Relaxed);
         }
         Tally::Counted
     }
@@ -196,7 +197,7 @@ mod tests {
             let quota = meter.quota(Source::Agent, &name.into(), 1);
             let now = Time::from_unix((1000 + hour) * HOUR).unwrap();
             assert_eq!(
-                meter.count(0, [None, Some(&quota), None], now),
+                meter.count(0, [None, Some(&quota), None], now, 1),
                 Tally::Counted
             );
             quota

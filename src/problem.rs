@@ -27,6 +27,15 @@ impl Place {
         &self.0
     }
 
+    /// The keys, up to the first position in a list.
+    pub(crate) fn keys(&self) -> Vec<&str> {
+        let keys = self.0.iter().map_while(|step| match step {
+            Step::Key(key) => Some(key.as_str()),
+            Step::Index(_) => None,
+        });
+        keys.collect()
+    }
+
     pub(crate) fn key(mut self, key: &str) -> Self {
         self.0.push(Step::Key(key.into()));
         self

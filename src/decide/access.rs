@@ -11,6 +11,7 @@ use crate::value::{AccessMode, Source};
 pub(crate) struct Resolved<'a> {
     pub at: Location,
     pub list: &'a List,
+    pub grant: &'a Grant,
     live: bool,
     visible: bool,
     on_its_url: bool,
@@ -35,7 +36,7 @@ impl<'a> Scope<'a> {
     pub(super) fn allow(
         &self,
         source: Source,
-        layer: Option<&Layer>,
+        layer: Option<&'a Layer>,
         found: Found<'_>,
         entry: EntryId,
         recorder: &mut impl Recorder,
@@ -58,7 +59,7 @@ impl<'a> Scope<'a> {
         &self,
         source: Source,
         layer: &Layer,
-        access: &Access,
+        access: &'a Access,
         Found { id, tool }: Found<'_>,
         entry: EntryId,
         recorder: &mut impl Recorder,
@@ -67,7 +68,7 @@ impl<'a> Scope<'a> {
             return Err(Cause::KindNotAllowed);
         }
         if let Some(position) = access.deny.as_ref().and_then(|d| d.find(id, &tool.name)) {
-            recorder.note(|| Some(Note::Denied(source, position)));
+            recorder.note(|| Some(Note::Denied(position)));
             return Err(Cause::Denied);
         }
         if access.mode == AccessMode::All {
@@ -128,7 +129,7 @@ impl<'a> Scope<'a> {
         &self,
         source: Source,
         layer: &Layer,
-        (position, grant): (usize, &Grant),
+        (position, grant): (usize, &'a Grant),
         tool: Id,
         entry: EntryId,
         recorder: &mut impl Recorder,
@@ -164,7 +165,7 @@ impl<'a> Scope<'a> {
 
     /// `None` while another org's toolset or version is missing.
     #[inline(always)]
-    pub fn resolve(&self, layer: &Layer, position: usize, grant: &Grant) -> Option<Resolved<'a>> {
+    pub fn resolve(&self, layer: &Layer, position: usize, grant: &'a Grant) -> Option<Resolved<'a>> {
         let (toolset, slot) = match grant.toolset {
             NONE => find_late(self.policy, layer, position)?,
             toolset => (toolset, grant.slot),
@@ -173,9 +174,10 @@ impl<'a> Scope<'a> {
         Some(Resolved {
             at: Location { toolset, slot },
             list,
+            grant,
             live: self.now.is_before(grant.expires_at),
-            visible: grant.own | list.shared,
-            on_its_url: !grant.via_url_only | (toolset == self.toolset),
+            visible: list.is_visible(grant.own),
+            on_its_url: !grant.via_url_only | (toolset == self.at.toolset),
         })
     }
 }

@@ -120,7 +120,7 @@ impl Rule {
     fn test(&self, arguments: Arguments<'_>) -> Result<(), Fault> {
         let allowed = match self.find(arguments)? {
             Some(Value::Array(items)) if !items.is_empty() => items.iter().all(|v| self.allows(v)),
-            None | Some(Value::Null | Value::Array(_)) if self.written.optional => true,
+            None | Some(Value::Null | Value::Array(_)) if self.is_optional() => true,
             None | Some(Value::Null | Value::Array(_)) => return Err(Fault::Missing),
             Some(value) => self.allows(value),
         };
@@ -142,7 +142,7 @@ impl Rule {
     }
 
     #[inline]
-    fn allows(&self, value: &Value) -> bool {
+    pub fn allows(&self, value: &Value) -> bool {
         let one_of = self.one_of.as_ref();
         let (wants_text, wants_number) = (
             self.matches.is_some(),

@@ -249,24 +249,25 @@ impl super::Scope<'_> {
     pub fn count(&self) -> Result<(), Denial> {
         match self.has_limits {
             false => Ok(()),
-            true => count(self.policy, self.who, self.layers, self.now),
+            true => meter(self.policy, self.who, self.layers, self.now, 1),
+        }
+    }
+
+    /// Check 10, without counting.
+    pub fn has_room(&self) -> Result<(), Denial> {
+        match self.has_limits {
+            false => Ok(()),
+            true => meter(self.policy, self.who, self.layers, self.now, 0),
         }
     }
 }
 
 #[inline(never)]
-fn count(
-    policy: &Snapshot,
-    who: Who,
-    layers: [Option<&Layer>; 3],
-    now: Time,
-) -> Result<(), Denial> {
+fn meter(policy: &Snapshot, who: Who, layers: [Option<&Layer>; 3], now: Time, calls: u64) -> Result<(), Denial> {
     // Without a time the hour would never end, and the limit would become one for all time.
     if now == Time::UNKNOWN {
         return Err(Denial::TimeRequired);
     }
-    policy
-        .meter
-        .count(who.org, layers.map(|layer| layer?.quota.as_ref()), now)
-        .into_result()
+    let quotas = layers.map(|layer| layer?.quota.as_ref());
+    policy.meter.count(who.org, quotas, now, calls).into_result()
 }

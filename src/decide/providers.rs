@@ -85,7 +85,7 @@ impl Scope<'_> {
         Ticket {
             who: self.who,
             tool,
-            toolset: self.toolset,
+            toolset: self.at.toolset,
             entry,
             first: 0,
             free_only: self.filters.free | (door == Door::ReadTool),
@@ -168,7 +168,7 @@ impl Ticket {
         )
     }
 
-    fn passing<'a>(
+    pub fn passing<'a>(
         &self,
         offers: &'a [Offer],
         of: &'a Snapshot,

@@ -2,6 +2,7 @@
 
 use super::Cause;
 use super::arguments::ArgumentFailure;
+use super::providers::Ticket;
 use crate::value::Source;
 
 /// Something that the decision found, in the order in which it found it.
@@ -9,17 +10,19 @@ pub(crate) enum Note {
     /// The view serves the tool.
     Served,
     /// The item at this position of a layer's `deny` matches the tool.
-    Denied(Source, usize),
+    Denied(usize),
     /// A grant covers the tool, and holds unless something stands in the way.
     Grant(Source, GrantAt, Option<Lapse>),
     /// A layer's verdict.
     Access(Source, Result<(), Cause>),
+    /// The layers and a read-only credential allow the tool.
+    Kind,
     /// The verdict on the arguments of the condition at this position.
     Arguments(Source, usize, Result<(), ArgumentFailure>),
     /// The condition at this position wants approval.
     Approval(Source, usize),
-    /// The checks up to the providers have passed, with the tool's entry on this URL.
-    Routing(crate::policy::toolset::EntryId),
+    /// The offers were tested: as the call asked, and as it ended unless none was live.
+    Routed(Ticket, Option<Ticket>),
 }
 
 #[derive(Clone, Copy)]

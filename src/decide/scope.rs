@@ -67,7 +67,7 @@ pub(crate) struct Scope<'a> {
     /// Whether any layer has them, so that a caller with none pays one branch for each.
     pub has_conditions: bool,
     pub has_limits: bool,
-    pub toolset: Id,
+    pub at: Location,
     pub entries: Option<&'a IdMap>,
     pub filters: Filters<'a>,
     pub now: Time,
@@ -124,32 +124,43 @@ impl<'a> Scope<'a> {
     /// On `/`, and with no time yet.
     #[inline(always)]
     pub fn of_party(policy: &'a Snapshot, source: Source, id: Id, party: &'a Party) -> Self {
-        let (credential, own, agent_id, agent) = match source {
-            Source::Credential => (
-                id,
-                party.layer.as_deref(),
-                party.parent,
-                &policy.agents[party.parent],
-            ),
-            _ => (NONE, None, id, party),
-        };
+        match source {
+            Source::Credential => {
+                let agent = &policy.agents[party.parent];
+                let layers = [agent.layer.as_deref(), party.layer.as_deref()];
+                Self::of_parties(policy, [party.parent, id], agent, party, layers)
+            }
+            _ => Self::of_parties(policy, [id, NONE], party, party, [party.layer.as_deref(), None]),
+        }
+    }
+
+    #[inline(always)]
+    fn of_parties(
+        policy: &'a Snapshot,
+        ids: [Id; 2],
+        agent: &Party,
+        caller: &Party,
+        layers: [Option<&'a Layer>; 2],
+    ) -> Self {
         let org = &policy.orgs[agent.parent];
         Self {
             policy,
-            who: Who {
-                org: agent.parent,
-                agent: agent_id,
-                credential,
-            },
-            layers: [org.layer.as_deref(), agent.layer.as_deref(), own],
-            has_conditions: org.has_conditions | agent.has_conditions | party.has_conditions,
-            has_limits: org.has_limit | agent.has_limit | party.has_limit,
-            read_only: party.read_only,
-            toolset: NONE,
+            who: Who { org: agent.parent, agent: ids[0], credential: ids[1] },
+            layers: [org.layer.as_deref(), layers[0], layers[1]],
+            has_conditions: org.has_conditions | agent.has_conditions | caller.has_conditions,
+            has_limits: org.has_limit | agent.has_limit | caller.has_limit,
+            read_only: caller.read_only,
+            at: Location::ROOT,
             entries: None,
             filters: Filters::default(),
             now: Time::UNKNOWN,
         }
+    }
+
+    /// An org's layer alone, which no request has but a review asks about.
+    pub fn of_org(policy: &'a Snapshot, org: Id) -> Self {
+        let nobody = Party { parent: org, ..Party::bare(Name::default(), 0) };
+        Self::of_parties(policy, [NONE; 2], &nobody, &nobody, [None; 2])
     }
 
     #[inline(always)]
@@ -183,7 +194,7 @@ impl<'a> Scope<'a> {
     #[inline(always)]
     pub fn moved_to(self, location: Location) -> Self {
         Self {
-            toolset: location.toolset,
+            at: location,
             entries: location.entries(self.policy),
             ..self
         }
@@ -207,10 +218,18 @@ impl<'a> Scope<'a> {
             return Err(Refusal::NotServed(Cause::UnknownTool));
         };
         let entry = self.admit(found, recorder)?;
+        recorder.note(|| Some(Note::Kind));
         call.door.admit(found)?;
         let wants_approval = self.test_conditions(found, call.arguments, recorder)?;
-        recorder.note(|| Some(Note::Routing(entry)));
-        let ticket = self.route(found, entry, call.door)?;
+        let routed = self.route(found, entry, call.door);
+        recorder.note(|| {
+            let settled = match routed {
+                Ok(ticket) | Err(Refusal::NoneMatches(ticket)) => Some(ticket),
+                Err(_) => None,
+            };
+            Some(Note::Routed(self.ticket(found.id, entry, call.door), settled))
+        });
+        let ticket = routed?;
         match wants_approval {
             Some(source) if call.approval == Approval::Absent => Err(Refusal::Approval(source)),
             _ => Ok(ticket),
@@ -289,7 +308,7 @@ fn locate(policy: &Snapshot, org: Id, path: &str) -> Option<Location> {
         .addresses
         .find_in(if own { org } else { NONE }, path)?;
     let list = policy.toolsets[address.toolset].list(address.slot);
-    (list.origin.is_some() & (own | list.shared)).then_some(Location {
+    list.is_visible(own).then_some(Location {
         toolset: address.toolset,
         slot: address.slot,
     })

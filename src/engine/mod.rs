@@ -11,6 +11,7 @@ use arc_swap::ArcSwap;
 
 pub use session::Session;
 
+use crate::analyze::{Explanation, explain::explain};
 use crate::change::{Applied, Change};
 use crate::decide::{Call, Caller, Denial, Hold, Permit, Scope, ToolInfo, Unmetered, Url};
 use crate::discover::Scorer;
@@ -157,6 +158,25 @@ impl Engine {
             scope.count()?;
         }
         Ok(Unmetered::new(Hold::Guard(policy), ticket))
+    }
+
+    /// Makes the decision that [`decide`](Self::decide) would, without counting it, and tells why.
+    ///
+    /// ```
+    /// use grantline::{Caller, Engine, Policy};
+    ///
+    /// let engine = Engine::new(Policy::from_json(r#"{
+    ///     "format": 1,
+    ///     "tools": {"wipe": {}},
+    ///     "agents": {"scout": {"access": {"mode": "ALL", "deny": ["w*"]}}}
+    /// }"#)?);
+    /// let explanation = engine.explain(Caller::Agent("scout"), "/", "wipe");
+    /// let last = explanation.findings.last().unwrap();
+    /// assert_eq!(last.path.as_deref(), Some("agents.scout.access.deny[0]"));
+    /// # Ok::<(), grantline::PolicyError>(())
+    /// ```
+    pub fn explain<'a>(&self, caller: Caller<'_>, url: impl Into<Url<'a>>, call: impl Into<Call<'a>>) -> Explanation {
+        explain(&self.policy(), caller, url.into(), &call.into(), &self.skipped)
     }
 
     /// Resolves a caller and a URL once, for the life of a connection.

@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 
 use super::{Engine, Metering, Shared};
 use crate::decide::{
-    Call, Caller, Denial, Filters, Hold, Permit, Scope, ToolInfo, Unmetered, Url, View, Who,
+    Call, Caller, Denial, Filters, Hold, Location, Permit, Scope, ToolInfo, Unmetered, Url, View, Who,
 };
 use crate::discover::{Scorer, catalog::Catalog};
 use crate::meter::{Allowance, Tally};
@@ -65,7 +65,7 @@ struct State {
     has_limits: bool,
     filtered: bool,
     expires_at: Time,
-    toolset: Id,
+    at: Location,
     entries: Option<IdMap>,
 }
 
@@ -95,7 +95,7 @@ impl State {
             has_limits: scope.has_limits,
             filtered: identity.view.filters().narrow(),
             expires_at: party.expires_at,
-            toolset: location.map_or(NONE, |location| location.toolset),
+            at: location.unwrap_or(Location::ROOT),
             entries: location
                 .and_then(|location| location.entries(policy))
                 .cloned(),
@@ -180,7 +180,7 @@ impl Session {
             read_only: state.read_only,
             has_conditions: state.has_conditions,
             has_limits: state.has_limits,
-            toolset: state.toolset,
+            at: state.at,
             entries: state.entries.as_ref(),
             filters: if state.filtered {
                 self.identity.view.filters()

@@ -15,15 +15,19 @@ use crate::value::{AccessMode, Kind, Name, Selector, Time, Version, name};
 /// Up to this many toolset grants, trying each is quicker than finding the right ones.
 const FEW_GRANTS: usize = 4;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct Kinds(u8);
 
 impl Kinds {
-    pub const ALL: Self = Self(u8::MAX);
+    pub const ALL: Self = Self((1 << Kind::ALL.len()) - 1);
 
     pub fn new(kinds: Option<&[Kind]>) -> Self {
         let set = |kinds: &[Kind]| Self(kinds.iter().fold(0, |set, &kind| set | 1 << kind as u8));
         kinds.map_or(Self::ALL, set)
+    }
+
+    pub fn includes(self, other: Self) -> bool {
+        other.0 & !self.0 == 0
     }
 
     #[inline(always)]

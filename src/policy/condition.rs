@@ -34,6 +34,13 @@ pub(crate) struct Rule {
     pub written: ArgumentRule,
 }
 
+impl Rule {
+    #[inline]
+    pub fn is_optional(&self) -> bool {
+        self.written.optional
+    }
+}
+
 /// The values of a `one_of`, by type, and sorted for searching.
 #[derive(Default)]
 pub(crate) struct Values {

@@ -18,15 +18,19 @@ impl Snapshot {
 
     /// The settings, and the items of the sections that are wanted.
     pub fn export_sections(&self, wanted: impl Fn(Section) -> bool) -> Document {
-        self.export_named(&|section| match section {
-            _ if !wanted(section) => Vec::new(),
+        self.export_named(&|section| if wanted(section) { self.names(section) } else { Vec::new() })
+    }
+
+    pub fn names(&self, section: Section) -> Vec<&str> {
+        match section {
             Section::Orgs => self.orgs.names().collect(),
             Section::Providers => self.providers.names().collect(),
             Section::Tools => self.tools.names().collect(),
             Section::Toolsets => self.toolsets.names().collect(),
             Section::Agents => self.agents.names().collect(),
-            _ => self.credentials.names().collect(),
-        })
+            Section::Credentials => self.credentials.names().collect(),
+            Section::Official | Section::Discovery => Vec::new(),
+        }
     }
 
     /// The settings, and those of these items that exist.

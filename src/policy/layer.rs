@@ -53,6 +53,11 @@ pub(super) struct Context<'a> {
 }
 
 impl Source {
+    /// As it stands in a sentence.
+    pub(crate) fn noun(self) -> String {
+        self.as_str().to_ascii_lowercase()
+    }
+
     /// The section that holds this source's rules.
     pub(crate) fn section(self) -> Section {
         match self {
@@ -65,7 +70,7 @@ impl Source {
 }
 
 impl Party {
-    pub(super) fn bare(name: Name, born: u64) -> Self {
+    pub fn bare(name: Name, born: u64) -> Self {
         Self {
             name,
             parent: NONE,

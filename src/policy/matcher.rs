@@ -17,8 +17,15 @@ impl Matcher {
     /// The position of an item that matches the tool.
     #[inline]
     pub fn find(&self, tool: Id, name: &str) -> Option<usize> {
+        self.all(tool, name).next()
+    }
+
+    /// The positions of the items that match the tool.
+    #[inline]
+    pub fn all(&self, tool: Id, name: &str) -> impl Iterator<Item = usize> {
         let exact = (self.exact.get(tool) as usize).checked_sub(1);
-        exact.or_else(|| Some(self.patterns.iter().find(|(p, _)| p.matches(name))?.1))
+        let patterns = self.patterns.iter().filter(|(pattern, _)| pattern.matches(name));
+        exact.into_iter().chain(patterns.map(|&(_, position)| position))
     }
 
     /// Of two items that name the same tool, the one that `rank` puts higher is kept.

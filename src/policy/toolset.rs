@@ -47,6 +47,14 @@ pub(crate) struct List {
     pub shared: bool,
 }
 
+impl List {
+    /// Whether it exists for a caller of the toolset's `own` org, or of another.
+    #[inline(always)]
+    pub fn is_visible(&self, own: bool) -> bool {
+        self.origin.is_some() & (own | self.shared)
+    }
+}
+
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(crate) struct Entry {
     pub sieve: Sieve,

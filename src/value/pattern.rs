@@ -2,7 +2,7 @@
 
 use super::Name;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Pattern {
     text: Name,
     /// Where the first and the last `*` stand.
@@ -15,6 +15,11 @@ impl Pattern {
             text: text.into(),
             stars: text.find('*').zip(text.rfind('*')),
         }
+    }
+
+    /// What every match starts with.
+    pub fn head(&self) -> &str {
+        self.stars.map_or(&self.text, |(first, _)| &self.text[..first])
     }
 
     /// Takes each piece at its first place, which is always safe, so nothing backtracks.

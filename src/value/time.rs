@@ -31,6 +31,8 @@ pub struct Time(i64);
 impl Time {
     /// The expiry of what does not expire.
     pub(crate) const NEVER: Self = Self(i64::MAX);
+    /// Before every expiry.
+    pub(crate) const DAWN: Self = Self(i64::MIN);
     /// The time of a call that came without one: later than every expiry but `NEVER`.
     pub(crate) const UNKNOWN: Self = Self(i64::MAX - 1);
 

@@ -1,0 +1,90 @@
+//! The answers, written straight from what the engine returns.
+
+use grantline::analyze::{Diff, ReachChange};
+use grantline::{Caller, Denial, Detail, Permit, PolicyError, Problem};
+use serde::ser::SerializeStruct;
+use serde::{Serialize, Serializer};
+
+pub fn write(out: &mut Vec<u8>, answer: &impl Serialize) {
+    serde_json::to_writer(&mut *out, answer).expect("answers have string keys, and a Vec takes any bytes");
+    out.push(b'\n');
+}
+
+/// Serialises what an iterator yields as a list, without collecting it.
+struct Each<F>(F);
+
+impl<F: Fn() -> I, I: Iterator<Item: Serialize>> Serialize for Each<F> {
+    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        to.collect_seq(self.0())
+    }
+}
+
+pub struct Allowed<'a>(pub &'a Permit<'a>);
+
+impl Serialize for Allowed<'_> {
+    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        let mut answer = to.serialize_struct("Allowed", 3)?;
+        answer.serialize_field("allow", &true)?;
+        answer.serialize_field("providers", &Each(|| self.0.routes().map(|route| route.provider())))?;
+        answer.serialize_field("fallback", &self.0.fell_back())?;
+        answer.end()
+    }
+}
+
+/// A replay is the operator's, so its denials have the operator's detail.
+pub struct Denied<'a>(pub &'a Denial);
+
+impl Serialize for Denied<'_> {
+    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        #[derive(Serialize)]
+        struct Answer {
+            allow: bool,
+            #[serde(flatten)]
+            detail: Detail,
+        }
+        Answer { allow: false, detail: self.0.detail() }.serialize(to)
+    }
+}
+
+#[derive(Serialize)]
+pub struct Tools<'a> {
+    pub tools: Vec<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub total: Option<usize>,
+}
+
+#[derive(Serialize)]
+pub struct Failed<'a> {
+    ok: bool,
+    errors: &'a [Problem],
+}
+
+impl<'a> From<&'a PolicyError> for Failed<'a> {
+    fn from(error: &'a PolicyError) -> Self {
+        Self { ok: false, errors: error.problems() }
+    }
+}
+
+pub struct Changes<'a>(pub &'a Diff<'a>);
+
+impl Serialize for Changes<'_> {
+    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        #[derive(Serialize)]
+        struct Row<'a> {
+            #[serde(flatten)]
+            caller: Caller<'a>,
+            #[serde(flatten)]
+            change: ReachChange<'a>,
+        }
+        let rows = || {
+            self.0.callers().flat_map(|of| {
+                let caller = of.caller;
+                of.changes.into_iter().map(move |change| Row { caller, change })
+            })
+        };
+        let mut answer = to.serialize_struct("Changes", 2)?;
+        answer.serialize_field("ok", &true)?;
+        answer.serialize_field("changes", &Each(rows))?;
+        answer.end()
+    }
+}

@@ -1,0 +1,181 @@
+//! How reach differs between two policies.
+
+use std::{fmt, sync::OnceLock};
+
+use foldhash::HashSet;
+use serde::Serialize;
+
+use super::SettingChange;
+use super::settings::{self, Touched};
+use crate::decide::{Caller, Resolved, Scope};
+use crate::policy::{Policy, Snapshot};
+use crate::store::Id;
+use crate::value::{Section, Source, Time};
+
+/// The difference between two policies. It is empty only if they decide every request alike.
+pub struct Diff<'a> {
+    sides: [&'a Snapshot; 2],
+    now: Time,
+    settings: Vec<SettingChange>,
+    touched: Touched,
+    /// The tools whose reach can differ for a caller whose own layers are unchanged.
+    affected: Vec<Pair<'a>>,
+    every_tool: OnceLock<Vec<Pair<'a>>>,
+}
+
+/// A tool's name, and its id before and after.
+type Pair<'a> = (&'a str, [Option<Id>; 2]);
+
+/// One caller's changes of reach.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct CallerChanges<'a> {
+    /// The agent or credential.
+    #[serde(flatten)]
+    pub caller: Caller<'a>,
+    /// By tool name. It may be empty.
+    pub changes: Vec<ReachChange<'a>>,
+}
+
+/// A tool whose reach differs. A reach is the providers by name, or `None` if no URL will do.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
+#[non_exhaustive]
+pub struct ReachChange<'a> {
+    /// The tool.
+    pub tool: &'a str,
+    /// Its reach in the old policy.
+    pub before: Option<Vec<&'a str>>,
+    /// Its reach in the new one.
+    pub after: Option<Vec<&'a str>>,
+}
+
+impl ReachChange<'_> {
+    /// Whether the caller gains the tool or a provider, or the server now runs the tool itself.
+    pub fn widens(&self) -> bool {
+        match (&self.before, &self.after) {
+            (_, None) => false,
+            (None, Some(_)) => true,
+            (Some(before), Some(after)) => {
+                after.is_empty() || after.iter().any(|p| before.binary_search(p).is_err())
+            }
+        }
+    }
+}
+
+impl Policy {
+    /// What would change if this policy were replaced by `new`, with reach taken at `now`.
+    ///
+    /// ```
+    /// use grantline::Policy;
+    ///
+    /// let old = Policy::from_json(r#"{"format": 1, "agents": {"scout": {}}}"#)?;
+    /// let new = Policy::from_json(r#"{"format": 1, "agents": {"scout": {}}, "tools": {"wipe": {}}}"#)?;
+    /// let diff = old.diff(&new, None);
+    /// assert!(diff.callers().flat_map(|caller| caller.changes).any(|change| change.widens()));
+    /// assert_eq!(diff.settings()[0].path.to_string(), "tools.wipe");
+    /// # Ok::<(), grantline::PolicyError>(())
+    /// ```
+    pub fn diff<'a>(&'a self, new: &'a Self, now: impl Into<Option<Time>>) -> Diff<'a> {
+        let sides = [&*self.0, &*new.0];
+        let (settings, touched) = settings::compare(sides);
+        Diff {
+            affected: pairs(sides, sides.into_iter().flat_map(|side| affected(side, &touched))),
+            every_tool: OnceLock::new(),
+            now: Time::or_unknown(now),
+            sides,
+            settings,
+            touched,
+        }
+    }
+}
+
+/// The tools of one side that were touched themselves, or through a toolset or a provider.
+fn affected<'a>(side: &'a Snapshot, touched: &Touched) -> impl Iterator<Item = &'a str> + use<'a> {
+    let providers: HashSet<Id> = touched.of(Section::Providers).filter_map(|p| side.providers.id(p)).collect();
+    let mut tools: Vec<Id> = touched.of(Section::Tools).filter_map(|t| side.tools.id(t)).collect();
+    for toolset in touched.of(Section::Toolsets).filter_map(|t| side.toolsets.named(t)) {
+        tools.extend(toolset.tools());
+    }
+    for (id, tool) in side.tools.iter().take_while(|_| !providers.is_empty()) {
+        tools.extend(tool.offers().iter().any(|o| providers.contains(&o.provider)).then_some(id));
+    }
+    tools.into_iter().map(|id| side.tools[id].name.as_str())
+}
+
+fn pairs<'a>(sides: [&Snapshot; 2], names: impl Iterator<Item = &'a str>) -> Vec<Pair<'a>> {
+    let mut names: Vec<_> = names.collect();
+    names.sort_unstable();
+    names.dedup();
+    let pair = |name| (name, sides.map(|side| side.tools.id(name)));
+    names.into_iter().map(pair).collect()
+}
+
+impl<'a> Diff<'a> {
+    /// Every setting that differs, in the order of their paths.
+    pub fn settings(&self) -> &[SettingChange] {
+        &self.settings
+    }
+
+    /// Whether no setting differs, and so no decision does.
+    pub fn is_empty(&self) -> bool {
+        self.settings.is_empty()
+    }
+
+    /// Each caller whose reach may differ: agents and then credentials, by name. Each is worked
+    /// out when it is asked for, so a change that touches every caller streams.
+    pub fn callers(&self) -> impl ExactSizeIterator<Item = CallerChanges<'a>> {
+        let all = self.sides.into_iter().flat_map(Snapshot::callers).map(|(caller, _)| caller);
+        let mut callers: Vec<_> = all.filter(|&c| !self.affected.is_empty() || self.is_touched(c)).collect();
+        callers.sort_unstable();
+        callers.dedup();
+        callers.into_iter().map(|caller| CallerChanges { caller, changes: self.changes(caller) })
+    }
+
+    /// Whether any of a caller's layers changed. If one moved, the layer that names it did.
+    fn is_touched(&self, caller: Caller<'_>) -> bool {
+        let Ok(scope) = Scope::of(self.sides[0], caller, Time::DAWN) else {
+            return true;
+        };
+        let mut parties = Source::LAYERS.into_iter().zip(scope.who.parties(scope.policy));
+        parties.any(|(source, party)| party.is_some_and(|p| self.touched.has(source.section(), &p.name)))
+    }
+
+    fn changes(&self, caller: Caller<'_>) -> Vec<ReachChange<'a>> {
+        let scopes = self.sides.map(|side| Scope::of(side, caller, self.now).ok());
+        let change = |&(tool, ids): &Pair<'a>| {
+            let [before, after] = [0, 1].map(|side| {
+                let scope = scopes[side].as_ref()?;
+                Some(scope.reach(scope.policy.known_tool(ids[side]?))?.1)
+            });
+            (before != after).then_some(ReachChange { tool, before, after })
+        };
+        let touched = self.is_touched(caller);
+        if !touched && self.affected.len() <= FEW_TOOLS {
+            return self.affected.iter().filter_map(change).collect();
+        }
+
+        let every_tool = || pairs(self.sides, self.sides.into_iter().flat_map(|side| side.tools.names()));
+        let candidates = || {
+            scopes.iter().flatten().flat_map(|scope| {
+                let tools = scope.candidates_by(Resolved::is_in_force);
+                tools.filter_map(|id| Some(scope.policy.tools.get(id)?.name.as_str()))
+            })
+        };
+        // Sorting a caller's own tools pays only while they are a small part of those to try.
+        let to_try = if touched { self.sides[0].tools.len() } else { self.affected.len() };
+        match (candidates().nth(to_try / 4), touched) {
+            (None, _) => pairs(self.sides, candidates()).iter().filter_map(change).collect(),
+            (_, true) => self.every_tool.get_or_init(every_tool).iter().filter_map(change).collect(),
+            (_, false) => self.affected.iter().filter_map(change).collect(),
+        }
+    }
+}
+
+/// Up to this many affected tools are tried for each caller without looking for a shorter list.
+const FEW_TOOLS: usize = 256;
+
+impl fmt::Debug for Diff<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Diff").field("settings", &self.settings).finish_non_exhaustive()
+    }
+}

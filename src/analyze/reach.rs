@@ -1,0 +1,125 @@
+//! What a caller can do with a tool on any URL.
+
+use std::ops::ControlFlow;
+
+use serde::Serialize;
+
+use crate::decide::{Caller, Cause, Door, Found, Location, Refusal, Scope};
+use crate::policy::toolset::{DRAFT, EntryId};
+use crate::policy::{Policy, Snapshot};
+use crate::store::Id;
+use crate::value::{Path, Source, Time};
+
+/// A caller that can call a tool on at least one URL.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Reach<'a> {
+    /// The agent or credential.
+    #[serde(flatten)]
+    pub caller: Caller<'a>,
+    /// A URL on which it works.
+    pub url: Path,
+    /// The providers that may serve it on some URL, by name. Empty if the server runs the tool.
+    pub providers: Vec<&'a str>,
+}
+
+impl Policy {
+    /// The callers that can call a tool: agents and then credentials, each by name. `None` if
+    /// there is no such tool. Conditions and limits are not considered.
+    ///
+    /// ```
+    /// let policy = grantline::Policy::from_json(r#"{
+    ///     "format": 1,
+    ///     "tools": {"wipe": {}},
+    ///     "agents": {"admin": {}},
+    ///     "credentials": {"view-key": {"agent": "admin", "read_only": true}}
+    /// }"#)?;
+    /// let reach = policy.who_can("wipe", None).unwrap();
+    /// assert!(reach.iter().map(|reach| reach.caller.name()).eq(["admin"]));
+    /// # Ok::<(), grantline::PolicyError>(())
+    /// ```
+    pub fn who_can(&self, tool: &str, now: impl Into<Option<Time>>) -> Option<Vec<Reach<'_>>> {
+        let (policy, now) = (&*self.0, Time::or_unknown(now));
+        let found = policy.find_tool(tool)?;
+        let reach = |(caller, id): (Caller<'_>, Id)| {
+            let party = &policy.parties(caller.source())[id];
+            let scope = Scope::of_party(policy, caller.source(), id, party);
+            let scope = scope.at(now, party.expires_at).ok()?;
+            let (at, providers) = scope.reach(found)?;
+            Some((scope.path_to(at)?, providers))
+        };
+        let reached = policy.callers().filter_map(|(caller, id)| {
+            reach((caller, id)).map(|(url, providers)| Reach { caller, url, providers })
+        });
+        let mut reached: Vec<_> = reached.collect();
+        reached.sort_by_key(|reach| reach.caller);
+        Some(reached)
+    }
+}
+
+impl Snapshot {
+    pub(super) fn callers(&self) -> impl Iterator<Item = (Caller<'_>, Id)> {
+        let agents = self.agents.iter().map(|(id, a)| (Caller::Agent(&a.name), id));
+        agents.chain(self.credentials.iter().map(|(id, c)| (Caller::Credential(&c.name), id)))
+    }
+}
+
+impl<'a> Scope<'a> {
+    /// The first place where the tool is callable, and its providers in all of them.
+    pub(super) fn reach(&self, found: Found<'a>) -> Option<(Location, Vec<&'a str>)> {
+        let (mut first, mut providers) = (None, Vec::new());
+        let _ = self.each_admission(found, |scope, at, entry| {
+            if let Ok(ticket) = scope.route(found, entry, Door::Direct) {
+                first.get_or_insert(at);
+                providers.extend(ticket.passing(found.tool.offers(), self.policy).map(|(_, by)| by.name.as_str()));
+            }
+            ControlFlow::Continue(())
+        });
+        providers.sort_unstable();
+        providers.dedup();
+        Some((first?, providers))
+    }
+
+    /// Visits enough of the URLs on which the tool passes checks 2 to 4 to show all its providers.
+    ///
+    /// Filters and entries only narrow, so if `/` admits the tool, no other URL adds a provider.
+    /// If it does not, only a `via_url_only` grant of the layer that refused can help.
+    pub(super) fn each_admission(
+        &self,
+        found: Found<'_>,
+        mut visit: impl FnMut(&Self, Location, EntryId) -> ControlFlow<()>,
+    ) -> ControlFlow<()> {
+        let refusing = match self.admit(found, &mut ()) {
+            Ok(entry) => return visit(self, Location::ROOT, entry),
+            Err(Refusal::NotAllowed(source, Cause::NotGranted)) => self.layer(source),
+            Err(_) => None,
+        };
+        let bound = refusing.into_iter().flat_map(|layer| self.grants(layer));
+        let bound = bound.filter(|g| g.is_in_force() && !g.is_usable() && g.list.entries.contains(found.id));
+        for granted in bound.map(|grant| grant.at) {
+            let toolset = &self.policy.toolsets[granted.toolset];
+            // The granted version first, as that is the URL to recommend.
+            for slot in [granted.slot].into_iter().chain(toolset.slots()) {
+                let at = Location { slot, ..granted };
+                let scope = self.moved_to(at);
+                if toolset.list(slot).is_visible(toolset.org == self.who.org)
+                    && let Ok(entry) = scope.admit(found, &mut ())
+                {
+                    visit(&scope, at, entry)?;
+                }
+            }
+        }
+        ControlFlow::Continue(())
+    }
+
+    pub(super) fn layer(&self, source: Source) -> Option<&'a crate::policy::Layer> {
+        self.each_layer().find_map(|(of, layer)| (of == source).then_some(layer))
+    }
+
+    pub(super) fn path_to(&self, at: Location) -> Option<Path> {
+        match self.policy.toolsets.get(at.toolset) {
+            Some(toolset) => toolset.path(at.slot, toolset.org == self.who.org),
+            None => (at.slot == DRAFT).then(Path::root),
+        }
+    }
+}
