@@ -79,7 +79,10 @@ impl Policy {
         let sides = [&*self.0, &*new.0];
         let (settings, touched) = settings::compare(sides);
         Diff {
-            affected: pairs(sides, sides.into_iter().flat_map(|side| affected(side, &touched))),
+            affected: pairs(
+                sides,
+                sides.into_iter().flat_map(|side| affected(side, &touched)),
+            ),
             every_tool: OnceLock::new(),
             now: Time::or_unknown(now),
             sides,
@@ -91,13 +94,27 @@ impl Policy {
 
 /// The tools of one side that were touched themselves, or through a toolset or a provider.
 fn affected<'a>(side: &'a Snapshot, touched: &Touched) -> impl Iterator<Item = &'a str> + use<'a> {
-    let providers: HashSet<Id> = touched.of(Section::Providers).filter_map(|p| side.providers.id(p)).collect();
-    let mut tools: Vec<Id> = touched.of(Section::Tools).filter_map(|t| side.tools.id(t)).collect();
-    for toolset in touched.of(Section::Toolsets).filter_map(|t| side.toolsets.named(t)) {
+    let providers: HashSet<Id> = touched
+        .of(Section::Providers)
+        .filter_map(|p| side.providers.id(p))
+        .collect();
+    let mut tools: Vec<Id> = touched
+        .of(Section::Tools)
+        .filter_map(|t| side.tools.id(t))
+        .collect();
+    for toolset in touched
+        .of(Section::Toolsets)
+        .filter_map(|t| side.toolsets.named(t))
+    {
         tools.extend(toolset.tools());
     }
     for (id, tool) in side.tools.iter().take_while(|_| !providers.is_empty()) {
-        tools.extend(tool.offers().iter().any(|o| providers.contains(&o.provider)).then_some(id));
+        tools.extend(
+            tool.offers()
+                .iter()
+                .any(|o| providers.contains(&o.provider))
+                .then_some(id),
+        );
     }
     tools.into_iter().map(|id| side.tools[id].name.as_str())
 }
@@ -124,11 +141,20 @@ impl<'a> Diff<'a> {
     /// Each caller whose reach may differ: agents and then credentials, by name. Each is worked
     /// out when it is asked for, so a change that touches every caller streams.
     pub fn callers(&self) -> impl ExactSizeIterator<Item = CallerChanges<'a>> {
-        let all = self.sides.into_iter().flat_map(Snapshot::callers).map(|(caller, _)| caller);
-        let mut callers: Vec<_> = all.filter(|&c| !self.affected.is_empty() || self.is_touched(c)).collect();
+        let all = self
+            .sides
+            .into_iter()
+            .flat_map(Snapshot::callers)
+            .map(|(caller, _)| caller);
+        let mut callers: Vec<_> = all
+            .filter(|&c| !self.affected.is_empty() || self.is_touched(c))
+            .collect();
         callers.sort_unstable();
         callers.dedup();
-        callers.into_iter().map(|caller| CallerChanges { caller, changes: self.changes(caller) })
+        callers.into_iter().map(|caller| CallerChanges {
+            caller,
+            changes: self.changes(caller),
+        })
     }
 
     /// Whether any of a caller's layers changed. If one moved, the layer that names it did.
@@ -136,25 +162,40 @@ impl<'a> Diff<'a> {
         let Ok(scope) = Scope::of(self.sides[0], caller, Time::DAWN) else {
             return true;
         };
-        let mut parties = Source::LAYERS.into_iter().zip(scope.who.parties(scope.policy));
-        parties.any(|(source, party)| party.is_some_and(|p| self.touched.has(source.section(), &p.name)))
+        let mut parties = Source::LAYERS
+            .into_iter()
+            .zip(scope.who.parties(scope.policy));
+        parties.any(|(source, party)| {
+            party.is_some_and(|p| self.touched.has(source.section(), &p.name))
+        })
     }
 
     fn changes(&self, caller: Caller<'_>) -> Vec<ReachChange<'a>> {
-        let scopes = self.sides.map(|side| Scope::of(side, caller, self.now).ok());
+        let scopes = self
+            .sides
+            .map(|side| Scope::of(side, caller, self.now).ok());
         let change = |&(tool, ids): &Pair<'a>| {
             let [before, after] = [0, 1].map(|side| {
                 let scope = scopes[side].as_ref()?;
                 Some(scope.reach(scope.policy.known_tool(ids[side]?))?.1)
             });
-            (before != after).then_some(ReachChange { tool, before, after })
+            (before != after).then_some(ReachChange {
+                tool,
+                before,
+                after,
+            })
         };
         let touched = self.is_touched(caller);
         if !touched && self.affected.len() <= FEW_TOOLS {
             return self.affected.iter().filter_map(change).collect();
         }
 
-        let every_tool = || pairs(self.sides, self.sides.into_iter().flat_map(|side| side.tools.names()));
+        let every_tool = || {
+            pairs(
+                self.sides,
+                self.sides.into_iter().flat_map(|side| side.tools.names()),
+            )
+        };
         let candidates = || {
             scopes.iter().flatten().flat_map(|scope| {
                 let tools = scope.candidates_by(Resolved::is_in_force);
@@ -162,10 +203,22 @@ impl<'a> Diff<'a> {
             })
         };
         // Sorting a caller's own tools pays only while they are a small part of those to try.
-        let to_try = if touched { self.sides[0].tools.len() } else { self.affected.len() };
+        let to_try = if touched {
+            self.sides[0].tools.len()
+        } else {
+            self.affected.len()
+        };
         match (candidates().nth(to_try / 4), touched) {
-            (None, _) => pairs(self.sides, candidates()).iter().filter_map(change).collect(),
-            (_, true) => self.every_tool.get_or_init(every_tool).iter().filter_map(change).collect(),
+            (None, _) => pairs(self.sides, candidates())
+                .iter()
+                .filter_map(change)
+                .collect(),
+            (_, true) => self
+                .every_tool
+                .get_or_init(every_tool)
+                .iter()
+                .filter_map(change)
+                .collect(),
             (_, false) => self.affected.iter().filter_map(change).collect(),
         }
     }
@@ -176,6 +229,8 @@ const FEW_TOOLS: usize = 256;
 
 impl fmt::Debug for Diff<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Diff").field("settings", &self.settings).finish_non_exhaustive()
+        f.debug_struct("Diff")
+            .field("settings", &self.settings)
+            .finish_non_exhaustive()
     }
 }

@@ -10,7 +10,13 @@ use crate::problem::Place;
 use crate::value::text::{Plain, Quoted, clip, did_you_mean, join};
 use crate::value::{Name, Section, Source, Time};
 
-pub(crate) fn explain(policy: &Policy, caller: Caller<'_>, url: Url<'_>, call: &Call<'_>, skipped: &[Name]) -> Explanation {
+pub(crate) fn explain(
+    policy: &Policy,
+    caller: Caller<'_>,
+    url: Url<'_>,
+    call: &Call<'_>,
+    skipped: &[Name],
+) -> Explanation {
     let path = match url {
         Url::Text(text) => text.split('?').next().unwrap_or(text),
         Url::View(view) => view.path.as_str(),
@@ -41,16 +47,33 @@ type About = (Check, Option<Source>, Option<Place>);
 impl Story {
     fn pass(&mut self, (check, source, place): About, reason: impl Into<String>) {
         let path = place.map(|place| place.to_string());
-        self.0.findings.push(Finding { check, source, passed: true, reason: reason.into(), path });
+        self.0.findings.push(Finding {
+            check,
+            source,
+            passed: true,
+            reason: reason.into(),
+            path,
+        });
     }
 
     fn fail(&mut self, about: About, reason: impl Into<String>, fix: impl Into<String>) {
         self.pass(about, reason);
-        self.0.findings.last_mut().into_iter().for_each(|last| last.passed = false);
+        self.0
+            .findings
+            .last_mut()
+            .into_iter()
+            .for_each(|last| last.passed = false);
         self.0.fix = Some(fix.into());
     }
 
-    fn tell(&mut self, policy: &Policy, caller: Caller<'_>, url: Url<'_>, call: &Call<'_>, skipped: &[Name]) -> Result<(), Denial> {
+    fn tell(
+        &mut self,
+        policy: &Policy,
+        caller: Caller<'_>,
+        url: Url<'_>,
+        call: &Call<'_>,
+        skipped: &[Name],
+    ) -> Result<(), Denial> {
         let scope = Scope::of(&policy.0, caller, call.now);
         self.caller(policy, caller, scope.as_ref().err());
         let scope = scope?.on(url, skipped).inspect_err(|denial| {
@@ -61,21 +84,39 @@ impl Story {
             self.fail((Check::Url, None, None), denial.to_string(), fix);
         })?;
         let list = scope.list_place();
-        self.pass((Check::Url, None, list.clone()), if list.is_some() { "it serves a toolset" } else { "it serves every tool" });
+        self.pass(
+            (Check::Url, None, list.clone()),
+            if list.is_some() {
+                "it serves a toolset"
+            } else {
+                "it serves every tool"
+            },
+        );
 
         let (found, mut notes) = (policy.0.find_tool(call.tool), Vec::new());
         let outcome = scope.check(found, call, &mut notes);
         let outcome = outcome.map_err(|refusal| refusal.into_denial(|| Hold::owned(&policy.0)));
         let Some(found) = found else {
             let guess = did_you_mean(call.tool, policy.0.tools.names());
-            self.fail((Check::View, None, None), Cause::UnknownTool.to_string(), guess.unwrap_or("add the tool to the policy".into()));
+            self.fail(
+                (Check::View, None, None),
+                Cause::UnknownTool.to_string(),
+                guess.unwrap_or("add the tool to the policy".into()),
+            );
             return outcome.map(drop);
         };
-        let case = Case { scope, found, call, notes };
+        let case = Case {
+            scope,
+            found,
+            call,
+            notes,
+        };
         self.checks(&case, outcome.as_ref().err());
         let ticket = outcome?;
         self.limits(&scope)?;
-        self.0.providers = (ticket.choices(&policy.0).iter()).map(|(_, by)| by.name.clone()).collect();
+        self.0.providers = (ticket.choices(&policy.0).iter())
+            .map(|(_, by)| by.name.clone())
+            .collect();
         Ok(())
     }
 
@@ -83,7 +124,10 @@ impl Story {
         let (source, name) = (caller.source(), caller.name());
         let place = Place::of(source.section(), name);
         match denial {
-            None => self.pass((Check::Caller, None, Some(place)), "it exists, and has not expired"),
+            None => self.pass(
+                (Check::Caller, None, Some(place)),
+                "it exists, and has not expired",
+            ),
             Some(Denial::CallerExpired) => self.fail(
                 (Check::Caller, None, Some(place.key("expires_at"))),
                 "it has expired, or no time was given",
@@ -92,7 +136,8 @@ impl Story {
             Some(_) => self.fail(
                 (Check::Caller, None, None),
                 format!("no {} is named {}", source.noun(), Quoted(name)),
-                did_you_mean(name, policy.0.parties(source).names()).unwrap_or(format!("add the {}", source.noun())),
+                did_you_mean(name, policy.0.parties(source).names())
+                    .unwrap_or(format!("add the {}", source.noun())),
             ),
         }
     }
@@ -103,25 +148,52 @@ impl Story {
         let mut approval = None;
         for note in &case.notes {
             match *note {
-                Note::Served => self.pass((Check::View, None, Some(tool.clone())), "the URL serves the tool"),
+                Note::Served => self.pass(
+                    (Check::View, None, Some(tool.clone())),
+                    "the URL serves the tool",
+                ),
                 Note::Access(source, verdict) => self.access(case, source, verdict),
                 Note::Kind => {
                     if case.scope.read_only {
-                        let place = case.layer_place(Source::Credential).map(|p| p.key("read_only"));
-                        self.pass((Check::ReadOnly, Some(Source::Credential), place), "the tool is a read");
+                        let place = case
+                            .layer_place(Source::Credential)
+                            .map(|p| p.key("read_only"));
+                        self.pass(
+                            (Check::ReadOnly, Some(Source::Credential), place),
+                            "the tool is a read",
+                        );
                     }
-                    if case.call.door == Door::ReadTool && !matches!(denial, Some(Denial::ToolNotReadOnly)) {
-                        self.pass((Check::Door, None, Some(tool.clone().key("kind"))), "the tool is a read");
+                    if case.call.door == Door::ReadTool
+                        && !matches!(denial, Some(Denial::ToolNotReadOnly))
+                    {
+                        self.pass(
+                            (Check::Door, None, Some(tool.clone().key("kind"))),
+                            "the tool is a read",
+                        );
                     }
                 }
                 Note::Arguments(source, position, ref verdict) => {
                     let place = case.condition_place(source, position);
                     match verdict {
-                        Ok(()) => self.pass((Check::Arguments, Some(source), place), "the arguments meet the condition"),
+                        Ok(()) => self.pass(
+                            (Check::Arguments, Some(source), place),
+                            "the arguments meet the condition",
+                        ),
                         Err(failure) => {
-                            let written = case.scope.layer(source).and_then(|l| l.written.conditions[position].arguments.as_ref());
-                            let place = place.zip(written).map(|(p, rules)| rules.place(p, failure.alternative()).key(failure.argument()));
-                            self.fail((Check::Arguments, Some(source), place), failure.to_string(), "change the argument, or widen this rule");
+                            let written = case
+                                .scope
+                                .layer(source)
+                                .and_then(|l| l.written.conditions[position].arguments.as_ref());
+                            let place = place.zip(written).map(|(p, rules)| {
+                                rules
+                                    .place(p, failure.alternative())
+                                    .key(failure.argument())
+                            });
+                            self.fail(
+                                (Check::Arguments, Some(source), place),
+                                failure.to_string(),
+                                "change the argument, or widen this rule",
+                            );
                         }
                     }
                 }
@@ -132,50 +204,92 @@ impl Story {
                 Note::Denied(..) | Note::Grant(..) => {}
             }
         }
-        let approval = approval.map(|(source, place)| (Check::Approval, Some(source), place.map(|p| p.key("approval"))));
+        let approval = approval.map(|(source, place)| {
+            (
+                Check::Approval,
+                Some(source),
+                place.map(|p| p.key("approval")),
+            )
+        });
         match (denial, approval) {
             (Some(Denial::ToolNotInToolset { cause, .. }), _) => {
                 let (place, fix) = match cause.0 {
-                    Cause::PrivateToAnotherOrg => (Some(tool.key("private_to")), "remove private_to, or call from that org"),
+                    Cause::PrivateToAnotherOrg => (
+                        Some(tool.key("private_to")),
+                        "remove private_to, or call from that org",
+                    ),
                     Cause::Disabled => (Some(tool.key("enabled")), "enable the tool"),
-                    Cause::NotInVersion => (case.scope.list_place(), "add the tool to the toolset, or use another URL"),
+                    Cause::NotInVersion => (
+                        case.scope.list_place(),
+                        "add the tool to the toolset, or use another URL",
+                    ),
                     _ => (None, "widen or drop the URL's filter"),
                 };
                 self.fail((Check::View, None, place), cause.0.to_string(), fix);
             }
-            (Some(Denial::ToolNotAllowed { by, cause }), _) if cause.0 == Cause::ReadOnly => self.fail(
-                (Check::ReadOnly, Some(*by), case.layer_place(*by).map(|p| p.key("read_only"))),
-                format!("the credential is read-only, and the tool's kind is {}", case.found.tool.kind),
-                "use a credential that is not read-only, or correct the tool's kind",
-            ),
+            (Some(Denial::ToolNotAllowed { by, cause }), _) if cause.0 == Cause::ReadOnly => self
+                .fail(
+                    (
+                        Check::ReadOnly,
+                        Some(*by),
+                        case.layer_place(*by).map(|p| p.key("read_only")),
+                    ),
+                    format!(
+                        "the credential is read-only, and the tool's kind is {}",
+                        case.found.tool.kind
+                    ),
+                    "use a credential that is not read-only, or correct the tool's kind",
+                ),
             (Some(Denial::ToolNotReadOnly), _) => self.fail(
                 (Check::Door, None, Some(tool.key("kind"))),
-                format!("read_tool runs only reads, and the tool's kind is {}", case.found.tool.kind),
+                format!(
+                    "read_tool runs only reads, and the tool's kind is {}",
+                    case.found.tool.kind
+                ),
                 "call it through run_tool",
             ),
             (Some(Denial::ApprovalRequired { .. }), Some(about)) => {
-                self.fail(about, "a condition asks for approval, which was not given", "have the host ask a person, or except the tool from the condition");
+                self.fail(
+                    about,
+                    "a condition asks for approval, which was not given",
+                    "have the host ask a person, or except the tool from the condition",
+                );
             }
-            (None, Some(about)) if case.call.approval == Approval::Given => self.pass(about, "the host gave its approval"),
+            (None, Some(about)) if case.call.approval == Approval::Given => {
+                self.pass(about, "the host gave its approval")
+            }
             _ => {}
         }
     }
 
     fn access(&mut self, case: &Case<'_>, source: Source, verdict: Result<(), Cause>) {
-        let Some(layer) = case.layer_place(source) else { return };
+        let Some(layer) = case.layer_place(source) else {
+            return;
+        };
         let about = |place| (Check::Access, Some(source), Some(place));
         let access = layer.clone().key("access");
         let grants = case.notes.iter().filter_map(|note| match *note {
-            Note::Grant(of, GrantAt::Tools(i), lapse) if of == source => Some((access.clone().key("tools").index(i), lapse)),
-            Note::Grant(of, GrantAt::Toolsets(i), lapse) if of == source => Some((access.clone().key("toolsets").index(i), lapse)),
+            Note::Grant(of, GrantAt::Tools(i), lapse) if of == source => {
+                Some((access.clone().key("tools").index(i), lapse))
+            }
+            Note::Grant(of, GrantAt::Toolsets(i), lapse) if of == source => {
+                Some((access.clone().key("toolsets").index(i), lapse))
+            }
             _ => None,
         });
         match (verdict, grants.min_by_key(|(_, lapse)| lapse.is_some())) {
             (Ok(()), Some((grant, _))) => self.pass(about(grant), "this grant allows the tool"),
-            (Ok(()), None) => self.pass(about(layer), format!("the {} needs no grant", source.noun())),
+            (Ok(()), None) => self.pass(
+                about(layer),
+                format!("the {} needs no grant", source.noun()),
+            ),
             (Err(Cause::KindNotAllowed), _) => {
                 let kind = case.found.tool.kind;
-                self.fail(about(access.key("kinds")), format!("the kind {kind} is not allowed"), format!("add \"{kind}\" to kinds"));
+                self.fail(
+                    about(access.key("kinds")),
+                    format!("the kind {kind} is not allowed"),
+                    format!("add \"{kind}\" to kinds"),
+                );
             }
             (Err(cause @ Cause::Denied), _) => {
                 let position = case.notes.iter().find_map(|note| match *note {
@@ -183,27 +297,54 @@ impl Story {
                     _ => None,
                 });
                 let place = position.into_iter().fold(access.key("deny"), Place::index);
-                self.fail(about(place), cause.to_string(), "remove or narrow this pattern; a deny beats every grant");
+                self.fail(
+                    about(place),
+                    cause.to_string(),
+                    "remove or narrow this pattern; a deny beats every grant",
+                );
             }
             (Err(_), Some((grant, Some(lapse)))) => {
                 let (reason, fix) = match lapse {
                     Lapse::Expired => ("has expired", "set a later expires_at".into()),
-                    Lapse::NotPublic => ("is on a toolset or version that is not public", "have its owner share it".into()),
+                    Lapse::NotPublic => (
+                        "is on a toolset or version that is not public",
+                        "have its owner share it".into(),
+                    ),
                     Lapse::OtherUrl => ("holds only on its toolset's URL", case.other_url()),
-                    Lapse::OtherEntry => ("is on a version whose entry differs from this URL's", case.other_url()),
+                    Lapse::OtherEntry => (
+                        "is on a version whose entry differs from this URL's",
+                        case.other_url(),
+                    ),
                 };
-                self.fail(about(grant), format!("the grant that names the tool {reason}"), fix);
+                self.fail(
+                    about(grant),
+                    format!("the grant that names the tool {reason}"),
+                    fix,
+                );
             }
             (Err(cause), _) => {
-                let fix = format!("add {} to {}, or grant a toolset that holds it", Quoted(&case.found.tool.name), access.clone().key("tools"));
+                let fix = format!(
+                    "add {} to {}, or grant a toolset that holds it",
+                    Quoted(&case.found.tool.name),
+                    access.clone().key("tools")
+                );
                 self.fail(about(access), cause.to_string(), fix);
             }
         }
     }
 
-    fn providers(&mut self, case: &Case<'_>, asked: Ticket, settled: Option<Ticket>, denial: Option<&Denial>) {
+    fn providers(
+        &mut self,
+        case: &Case<'_>,
+        asked: Ticket,
+        settled: Option<Ticket>,
+        denial: Option<&Denial>,
+    ) {
         let (policy, tool) = (case.scope.policy, case.found.tool);
-        let (offers, rules) = (Place::of(Section::Tools, &tool.name).key("offers"), asked.rules(policy));
+        let (offers, rules) = (
+            Place::of(Section::Tools, &tool.name).key("offers"),
+            asked.rules(policy),
+        );
         for offer in tool.offers() {
             let provider = &policy.providers[offer.provider];
             let fails = Source::ALL.iter().zip(rules.obstacles(offer, provider));
@@ -213,30 +354,50 @@ impl Story {
                 tier: provider.standing.tier,
                 quality: provider.standing.quality(),
                 live: is_live(offer, provider),
-                fails: fails.flat_map(|(&source, reasons)| reasons.map(move |reason| (source, reason))).collect(),
+                fails: fails
+                    .flat_map(|(&source, reasons)| reasons.map(move |reason| (source, reason)))
+                    .collect(),
                 path: offers.clone().index(offer.position()).to_string(),
             });
         }
-        self.0.fallback = settled.is_some_and(|ticket| ticket.entry == ABSENT && asked.entry != ABSENT);
+        self.0.fallback =
+            settled.is_some_and(|ticket| ticket.entry == ABSENT && asked.entry != ABSENT);
         let about = |place| (Check::Providers, None, place);
         match denial {
             _ if tool.offers.is_none() => self.pass(about(None), "the server runs the tool itself"),
             Some(Denial::NoProviderAvailable) => {
-                self.fail(about(Some(offers)), "no offer is live", "add an offer, make one available, or enable its provider");
+                self.fail(
+                    about(Some(offers)),
+                    "no offer is live",
+                    "add an offer, make one available, or enable its provider",
+                );
             }
             Some(denial @ Denial::NoProviderMatchesRules { .. }) => {
                 let rejected = denial.detail().rejected;
                 let by_provider = rejected.chunk_by(|a, b| a.provider == b.provider);
-                let Some(nearest) = by_provider.min_by_key(|rejections| rejections.len()) else { return };
+                let Some(nearest) = by_provider.min_by_key(|rejections| rejections.len()) else {
+                    return;
+                };
                 let rules = nearest.iter().map(|r| match case.rules_place(r.source) {
                     Some(place) => format!("{place} ({})", r.reason),
                     None => "the request's demand for a free offer".into(),
                 });
-                let fix = format!("to let {} serve it, loosen {}", Quoted(&nearest[0].provider), join(rules, " and "));
+                let fix = format!(
+                    "to let {} serve it, loosen {}",
+                    Quoted(&nearest[0].provider),
+                    join(rules, " and ")
+                );
                 let source = nearest[0].source;
-                self.fail((Check::Providers, Some(source), case.rules_place(source)), "no live offer meets the rules", fix);
+                self.fail(
+                    (Check::Providers, Some(source), case.rules_place(source)),
+                    "no live offer meets the rules",
+                    fix,
+                );
             }
-            _ if self.0.fallback => self.pass(about(case.rules_place(Source::Toolset)), "the entry's rules left no offer, and were dropped"),
+            _ if self.0.fallback => self.pass(
+                about(case.rules_place(Source::Toolset)),
+                "the entry's rules left no offer, and were dropped",
+            ),
             _ => self.pass(about(Some(offers)), "a live offer meets the rules"),
         }
     }
@@ -249,11 +410,22 @@ impl Story {
             match verdict {
                 Err(Denial::RateLimited { by, retry_after }) if by == limit.source => {
                     let reason = format!("all {} calls of the hour are used", limit.calls_per_hour);
-                    self.fail(about, reason, format!("wait {retry_after} seconds, or raise the limit"));
+                    self.fail(
+                        about,
+                        reason,
+                        format!("wait {retry_after} seconds, or raise the limit"),
+                    );
                 }
-                Err(_) if scope.now == Time::UNKNOWN => self.fail(about, "the call has no time", "have the host pass the time in"),
+                Err(_) if scope.now == Time::UNKNOWN => self.fail(
+                    about,
+                    "the call has no time",
+                    "have the host pass the time in",
+                ),
                 _ => {
-                    self.pass(about, format!("its {} calls an hour are not used up", limit.calls_per_hour));
+                    self.pass(
+                        about,
+                        format!("its {} calls an hour are not used up", limit.calls_per_hour),
+                    );
                     continue;
                 }
             }
@@ -273,7 +445,9 @@ struct Case<'a> {
 
 impl Case<'_> {
     fn layer_place(&self, source: Source) -> Option<Place> {
-        let mut parties = Source::LAYERS.into_iter().zip(self.scope.who.parties(self.scope.policy));
+        let mut parties = Source::LAYERS
+            .into_iter()
+            .zip(self.scope.who.parties(self.scope.policy));
         let party = parties.find(|&(layer, _)| layer == source)?.1?;
         Some(Place::of(source.section(), &party.name))
     }
@@ -283,18 +457,30 @@ impl Case<'_> {
     }
 
     fn rules_place(&self, source: Source) -> Option<Place> {
-        let own_rules = self.scope.layer(source).is_some_and(|layer| layer.sieve.is_some());
+        let own_rules = self
+            .scope
+            .layer(source)
+            .is_some_and(|layer| layer.sieve.is_some());
         match source {
             Source::Toolset => Some(self.scope.list_place()?.key(&self.found.tool.name)),
             Source::Credential if self.scope.read_only && own_rules => self.layer_place(source),
-            Source::Credential if self.scope.read_only => Some(self.layer_place(source)?.key("read_only")),
+            Source::Credential if self.scope.read_only => {
+                Some(self.layer_place(source)?.key("read_only"))
+            }
             _ => Some(self.layer_place(source)?.key("provider_rules")),
         }
     }
 
     fn other_url(&self) -> String {
-        let anywhere = Scope { filters: Default::default(), ..self.scope }.moved_to(crate::decide::Location::ROOT);
-        match anywhere.reach(self.found).and_then(|(at, _)| anywhere.path_to(at)) {
+        let anywhere = Scope {
+            filters: Default::default(),
+            ..self.scope
+        }
+        .moved_to(crate::decide::Location::ROOT);
+        match anywhere
+            .reach(self.found)
+            .and_then(|(at, _)| anywhere.path_to(at))
+        {
             Some(path) => format!("call it on {path}, or drop via_url_only"),
             None => "call it on the granted version's URL, or drop via_url_only".into(),
         }
@@ -304,6 +490,11 @@ impl Case<'_> {
 impl Scope<'_> {
     /// The place of the draft or version that the URL serves.
     fn list_place(&self) -> Option<Place> {
-        Some(self.policy.toolsets.get(self.at.toolset)?.place(self.at.slot))
+        Some(
+            self.policy
+                .toolsets
+                .get(self.at.toolset)?
+                .place(self.at.slot),
+        )
     }
 }

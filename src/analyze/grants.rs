@@ -7,7 +7,11 @@ use crate::value::{AccessMode, Pattern, Source, Time};
 
 impl Snapshot {
     /// The tools of `org` that a pattern matches. Only those that start as it does are tried.
-    pub(super) fn matching<'a>(&'a self, pattern: &'a Pattern, org: Id) -> impl Iterator<Item = Found<'a>> {
+    pub(super) fn matching<'a>(
+        &'a self,
+        pattern: &'a Pattern,
+        org: Id,
+    ) -> impl Iterator<Item = Found<'a>> {
         let (ids, head) = (&self.order().ids, pattern.head());
         let first = ids.partition_point(|&id| *self.tools[id].name < *head);
         (ids[first..].iter().map(|&id| self.known_tool(id)))
@@ -24,7 +28,10 @@ impl<'a> Scope<'a> {
             Source::Org => Self::of_org(policy, id),
             _ => Self::of_party(policy, source, id, party),
         };
-        Some(Self { now: Time::DAWN, ..scope })
+        Some(Self {
+            now: Time::DAWN,
+            ..scope
+        })
     }
 
     /// The tools that a layer's expiring and `via_url_only` grants name.
@@ -33,10 +40,18 @@ impl<'a> Scope<'a> {
             return Vec::new();
         };
         let expires = |position: usize| access.tool_grant_expiry(position) != Time::NEVER;
-        let exact = access.tools.exact.iter().filter(|&(_, at)| expires(at as usize - 1));
+        let exact = access
+            .tools
+            .exact
+            .iter()
+            .filter(|&(_, at)| expires(at as usize - 1));
         let mut tools: Vec<Id> = exact.map(|(tool, _)| tool).collect();
         for (pattern, _) in access.tools.patterns.iter().filter(|(_, at)| expires(*at)) {
-            tools.extend(self.policy.matching(pattern, self.who.org).map(|found| found.id));
+            tools.extend(
+                self.policy
+                    .matching(pattern, self.who.org)
+                    .map(|found| found.id),
+            );
         }
         for resolved in self.grants(layer).filter(|grant| grant.is_in_force()) {
             if resolved.grant.via_url_only || resolved.grant.expires_at != Time::NEVER {
@@ -49,15 +64,29 @@ impl<'a> Scope<'a> {
     /// Until when a layer grants a tool on every URL, and until when on at least one.
     pub(super) fn granted_until(&self, layer: Option<&'a Layer>, found: Found<'_>) -> [Time; 2] {
         let access = layer.and_then(|layer| layer.access.as_ref());
-        let Some((layer, access)) = layer.zip(access.filter(|a| a.mode == AccessMode::Restricted)) else {
+        let Some((layer, access)) = layer.zip(access.filter(|a| a.mode == AccessMode::Restricted))
+        else {
             return [Time::NEVER; 2];
         };
-        let by_tool = access.tools.all(found.id, &found.tool.name).map(|at| (access.tool_grant_expiry(at), false));
+        let by_tool = access
+            .tools
+            .all(found.id, &found.tool.name)
+            .map(|at| (access.tool_grant_expiry(at), false));
         let by_toolset = (self.grants(layer))
             .filter(|resolved| resolved.is_in_force() && resolved.list.entries.contains(found.id))
             .map(|resolved| (resolved.grant.expires_at, resolved.grant.via_url_only));
-        by_tool.chain(by_toolset).fold([Time::DAWN; 2], |[everywhere, somewhere], (expiry, bound)| {
-            [if bound { everywhere } else { everywhere.max(expiry) }, somewhere.max(expiry)]
-        })
+        by_tool.chain(by_toolset).fold(
+            [Time::DAWN; 2],
+            |[everywhere, somewhere], (expiry, bound)| {
+                [
+                    if bound {
+                        everywhere
+                    } else {
+                        everywhere.max(expiry)
+                    },
+                    somewhere.max(expiry),
+                ]
+            },
+        )
     }
 }

@@ -49,7 +49,11 @@ impl Policy {
             Some((scope.path_to(at)?, providers))
         };
         let reached = policy.callers().filter_map(|(caller, id)| {
-            reach((caller, id)).map(|(url, providers)| Reach { caller, url, providers })
+            reach((caller, id)).map(|(url, providers)| Reach {
+                caller,
+                url,
+                providers,
+            })
         });
         let mut reached: Vec<_> = reached.collect();
         reached.sort_by_key(|reach| reach.caller);
@@ -59,8 +63,15 @@ impl Policy {
 
 impl Snapshot {
     pub(super) fn callers(&self) -> impl Iterator<Item = (Caller<'_>, Id)> {
-        let agents = self.agents.iter().map(|(id, a)| (Caller::Agent(&a.name), id));
-        agents.chain(self.credentials.iter().map(|(id, c)| (Caller::Credential(&c.name), id)))
+        let agents = self
+            .agents
+            .iter()
+            .map(|(id, a)| (Caller::Agent(&a.name), id));
+        agents.chain(
+            self.credentials
+                .iter()
+                .map(|(id, c)| (Caller::Credential(&c.name), id)),
+        )
     }
 }
 
@@ -71,7 +82,11 @@ impl<'a> Scope<'a> {
         let _ = self.each_admission(found, |scope, at, entry| {
             if let Ok(ticket) = scope.route(found, entry, Door::Direct) {
                 first.get_or_insert(at);
-                providers.extend(ticket.passing(found.tool.offers(), self.policy).map(|(_, by)| by.name.as_str()));
+                providers.extend(
+                    ticket
+                        .passing(found.tool.offers(), self.policy)
+                        .map(|(_, by)| by.name.as_str()),
+                );
             }
             ControlFlow::Continue(())
         });
@@ -95,7 +110,8 @@ impl<'a> Scope<'a> {
             Err(_) => None,
         };
         let bound = refusing.into_iter().flat_map(|layer| self.grants(layer));
-        let bound = bound.filter(|g| g.is_in_force() && !g.is_usable() && g.list.entries.contains(found.id));
+        let bound = bound
+            .filter(|g| g.is_in_force() && !g.is_usable() && g.list.entries.contains(found.id));
         for granted in bound.map(|grant| grant.at) {
             let toolset = &self.policy.toolsets[granted.toolset];
             // The granted version first, as that is the URL to recommend.
@@ -113,7 +129,8 @@ impl<'a> Scope<'a> {
     }
 
     pub(super) fn layer(&self, source: Source) -> Option<&'a crate::policy::Layer> {
-        self.each_layer().find_map(|(of, layer)| (of == source).then_some(layer))
+        self.each_layer()
+            .find_map(|(of, layer)| (of == source).then_some(layer))
     }
 
     pub(super) fn path_to(&self, at: Location) -> Option<Path> {

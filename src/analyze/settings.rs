@@ -53,14 +53,31 @@ impl Touched {
 }
 
 /// The fields that checks 1 to 4, 7 and 8 do not read on a URL without filters.
-const BESIDE_REACH: [&str; 7] =
-    ["description", "input_schema", "extra", "category", "payee", "conditions", "calls_per_hour"];
+const BESIDE_REACH: [&str; 7] = [
+    "description",
+    "input_schema",
+    "extra",
+    "category",
+    "payee",
+    "conditions",
+    "calls_per_hour",
+];
 
 pub(super) fn compare(sides: [&Snapshot; 2]) -> (Vec<SettingChange>, Touched) {
-    let mut found = Found { sides, changes: Vec::new(), touched: Touched::default() };
+    let mut found = Found {
+        sides,
+        changes: Vec::new(),
+        touched: Touched::default(),
+    };
     let top = |section: Section| Place::default().key(section.as_str());
-    found.values(top(Section::Official), sides.map(|side| side.official.as_ref().map(|org| json!(org))));
-    found.values(top(Section::Discovery), sides.map(|side| Some(json!(*side.discovery))));
+    found.values(
+        top(Section::Official),
+        sides.map(|side| side.official.as_ref().map(|org| json!(org))),
+    );
+    found.values(
+        top(Section::Discovery),
+        sides.map(|side| Some(json!(*side.discovery))),
+    );
     found.section::<Org>();
     found.section::<Provider>();
     found.section::<Tool>();
@@ -68,7 +85,11 @@ pub(super) fn compare(sides: [&Snapshot; 2]) -> (Vec<SettingChange>, Touched) {
     found.section::<Agent>();
     found.section::<Credential>();
 
-    let Found { mut changes, touched, .. } = found;
+    let Found {
+        mut changes,
+        touched,
+        ..
+    } = found;
     let loosening = Loosening::new(sides, &touched);
     for change in &mut changes {
         change.effect = match loosening.may_widen(&change.path) {
@@ -94,7 +115,10 @@ struct Found<'a> {
 impl Found<'_> {
     fn section<T: Item + PartialEq + Serialize>(&mut self) {
         let [old, new] = self.sides;
-        let added = new.names(T::SECTION).into_iter().filter(|name| !T::exists(old, name));
+        let added = new
+            .names(T::SECTION)
+            .into_iter()
+            .filter(|name| !T::exists(old, name));
         for name in old.names(T::SECTION).into_iter().chain(added) {
             let items = self.sides.map(|side| T::export(side, name));
             if items[0] == items[1] {
@@ -129,7 +153,12 @@ impl Found<'_> {
                     self.values(path.clone().key(&key), [None, Some(value)]);
                 }
             }
-            [before, after] => self.changes.push(SettingChange { path, before, after, effect: Effect::Plain }),
+            [before, after] => self.changes.push(SettingChange {
+                path,
+                before,
+                after,
+                effect: Effect::Plain,
+            }),
         }
     }
 }
@@ -138,7 +167,11 @@ impl Found<'_> {
 fn spell_out(toolset: &mut Value) {
     let as_map = |list: &mut Value| {
         if !list.is_object() {
-            let names = list.as_array().into_iter().flatten().filter_map(Value::as_str);
+            let names = list
+                .as_array()
+                .into_iter()
+                .flatten()
+                .filter_map(Value::as_str);
             *list = names.map(|name| (name, json!({}))).collect();
         }
     };

@@ -165,7 +165,12 @@ impl<'a> Scope<'a> {
 
     /// `None` while another org's toolset or version is missing.
     #[inline(always)]
-    pub fn resolve(&self, layer: &Layer, position: usize, grant: &'a Grant) -> Option<Resolved<'a>> {
+    pub fn resolve(
+        &self,
+        layer: &Layer,
+        position: usize,
+        grant: &'a Grant,
+    ) -> Option<Resolved<'a>> {
         let (toolset, slot) = match grant.toolset {
             NONE => find_late(self.policy, layer, position)?,
             toolset => (toolset, grant.slot),

@@ -263,11 +263,20 @@ impl super::Scope<'_> {
 }
 
 #[inline(never)]
-fn meter(policy: &Snapshot, who: Who, layers: [Option<&Layer>; 3], now: Time, calls: u64) -> Result<(), Denial> {
+fn meter(
+    policy: &Snapshot,
+    who: Who,
+    layers: [Option<&Layer>; 3],
+    now: Time,
+    calls: u64,
+) -> Result<(), Denial> {
     // Without a time the hour would never end, and the limit would become one for all time.
     if now == Time::UNKNOWN {
         return Err(Denial::TimeRequired);
     }
     let quotas = layers.map(|layer| layer?.quota.as_ref());
-    policy.meter.count(who.org, quotas, now, calls).into_result()
+    policy
+        .meter
+        .count(who.org, quotas, now, calls)
+        .into_result()
 }

@@ -130,7 +130,13 @@ impl<'a> Scope<'a> {
                 let layers = [agent.layer.as_deref(), party.layer.as_deref()];
                 Self::of_parties(policy, [party.parent, id], agent, party, layers)
             }
-            _ => Self::of_parties(policy, [id, NONE], party, party, [party.layer.as_deref(), None]),
+            _ => Self::of_parties(
+                policy,
+                [id, NONE],
+                party,
+                party,
+                [party.layer.as_deref(), None],
+            ),
         }
     }
 
@@ -145,7 +151,11 @@ impl<'a> Scope<'a> {
         let org = &policy.orgs[agent.parent];
         Self {
             policy,
-            who: Who { org: agent.parent, agent: ids[0], credential: ids[1] },
+            who: Who {
+                org: agent.parent,
+                agent: ids[0],
+                credential: ids[1],
+            },
             layers: [org.layer.as_deref(), layers[0], layers[1]],
             has_conditions: org.has_conditions | agent.has_conditions | caller.has_conditions,
             has_limits: org.has_limit | agent.has_limit | caller.has_limit,
@@ -159,7 +169,10 @@ impl<'a> Scope<'a> {
 
     /// An org's layer alone, which no request has but a review asks about.
     pub fn of_org(policy: &'a Snapshot, org: Id) -> Self {
-        let nobody = Party { parent: org, ..Party::bare(Name::default(), 0) };
+        let nobody = Party {
+            parent: org,
+            ..Party::bare(Name::default(), 0)
+        };
         Self::of_parties(policy, [NONE; 2], &nobody, &nobody, [None; 2])
     }
 
@@ -227,7 +240,10 @@ impl<'a> Scope<'a> {
                 Ok(ticket) | Err(Refusal::NoneMatches(ticket)) => Some(ticket),
                 Err(_) => None,
             };
-            Some(Note::Routed(self.ticket(found.id, entry, call.door), settled))
+            Some(Note::Routed(
+                self.ticket(found.id, entry, call.door),
+                settled,
+            ))
         });
         let ticket = routed?;
         match wants_approval {

@@ -175,8 +175,19 @@ impl Engine {
     /// assert_eq!(last.path.as_deref(), Some("agents.scout.access.deny[0]"));
     /// # Ok::<(), grantline::PolicyError>(())
     /// ```
-    pub fn explain<'a>(&self, caller: Caller<'_>, url: impl Into<Url<'a>>, call: impl Into<Call<'a>>) -> Explanation {
-        explain(&self.policy(), caller, url.into(), &call.into(), &self.skipped)
+    pub fn explain<'a>(
+        &self,
+        caller: Caller<'_>,
+        url: impl Into<Url<'a>>,
+        call: impl Into<Call<'a>>,
+    ) -> Explanation {
+        explain(
+            &self.policy(),
+            caller,
+            url.into(),
+            &call.into(),
+            &self.skipped,
+        )
     }
 
     /// Resolves a caller and a URL once, for the life of a connection.

@@ -6,7 +6,8 @@ use std::sync::{Arc, OnceLock};
 
 use super::{Engine, Metering, Shared};
 use crate::decide::{
-    Call, Caller, Denial, Filters, Hold, Location, Permit, Scope, ToolInfo, Unmetered, Url, View, Who,
+    Call, Caller, Denial, Filters, Hold, Location, Permit, Scope, ToolInfo, Unmetered, Url, View,
+    Who,
 };
 use crate::discover::{Scorer, catalog::Catalog};
 use crate::meter::{Allowance, Tally};

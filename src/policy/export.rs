@@ -18,7 +18,13 @@ impl Snapshot {
 
     /// The settings, and the items of the sections that are wanted.
     pub fn export_sections(&self, wanted: impl Fn(Section) -> bool) -> Document {
-        self.export_named(&|section| if wanted(section) { self.names(section) } else { Vec::new() })
+        self.export_named(&|section| {
+            if wanted(section) {
+                self.names(section)
+            } else {
+                Vec::new()
+            }
+        })
     }
 
     pub fn names(&self, section: Section) -> Vec<&str> {

@@ -24,8 +24,13 @@ impl Matcher {
     #[inline]
     pub fn all(&self, tool: Id, name: &str) -> impl Iterator<Item = usize> {
         let exact = (self.exact.get(tool) as usize).checked_sub(1);
-        let patterns = self.patterns.iter().filter(|(pattern, _)| pattern.matches(name));
-        exact.into_iter().chain(patterns.map(|&(_, position)| position))
+        let patterns = self
+            .patterns
+            .iter()
+            .filter(|(pattern, _)| pattern.matches(name));
+        exact
+            .into_iter()
+            .chain(patterns.map(|&(_, position)| position))
     }
 
     /// Of two items that name the same tool, the one that `rank` puts higher is kept.

@@ -19,7 +19,8 @@ impl Pattern {
 
     /// What every match starts with.
     pub fn head(&self) -> &str {
-        self.stars.map_or(&self.text, |(first, _)| &self.text[..first])
+        self.stars
+            .map_or(&self.text, |(first, _)| &self.text[..first])
     }
 
     /// Takes each piece at its first place, which is always safe, so nothing backtracks.

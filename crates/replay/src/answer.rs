@@ -6,7 +6,8 @@ use serde::ser::SerializeStruct;
 use serde::{Serialize, Serializer};
 
 pub fn write(out: &mut Vec<u8>, answer: &impl Serialize) {
-    serde_json::to_writer(&mut *out, answer).expect("answers have string keys, and a Vec takes any bytes");
+    serde_json::to_writer(&mut *out, answer)
+        .expect("answers have string keys, and a Vec takes any bytes");
     out.push(b'\n');
 }
 
@@ -25,7 +26,10 @@ impl Serialize for Allowed<'_> {
     fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
         let mut answer = to.serialize_struct("Allowed", 3)?;
         answer.serialize_field("allow", &true)?;
-        answer.serialize_field("providers", &Each(|| self.0.routes().map(|route| route.provider())))?;
+        answer.serialize_field(
+            "providers",
+            &Each(|| self.0.routes().map(|route| route.provider())),
+        )?;
         answer.serialize_field("fallback", &self.0.fell_back())?;
         answer.end()
     }
@@ -42,7 +46,11 @@ impl Serialize for Denied<'_> {
             #[serde(flatten)]
             detail: Detail,
         }
-        Answer { allow: false, detail: self.0.detail() }.serialize(to)
+        Answer {
+            allow: false,
+            detail: self.0.detail(),
+        }
+        .serialize(to)
     }
 }
 
@@ -61,7 +69,10 @@ pub struct Failed<'a> {
 
 impl<'a> From<&'a PolicyError> for Failed<'a> {
     fn from(error: &'a PolicyError) -> Self {
-        Self { ok: false, errors: error.problems() }
+        Self {
+            ok: false,
+            errors: error.problems(),
+        }
     }
 }
 
@@ -79,7 +90,9 @@ impl Serialize for Changes<'_> {
         let rows = || {
             self.0.callers().flat_map(|of| {
                 let caller = of.caller;
-                of.changes.into_iter().map(move |change| Row { caller, change })
+                of.changes
+                    .into_iter()
+                    .map(move |change| Row { caller, change })
             })
         };
         let mut answer = to.serialize_struct("Changes", 2)?;

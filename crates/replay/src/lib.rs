@@ -41,7 +41,10 @@ type Fault = Box<dyn std::error::Error>;
 impl Replay {
     /// Starts from a policy and the default payment limits.
     pub fn new(policy: Policy) -> Self {
-        Self { engine: Engine::new(policy), guard: Guard::default() }
+        Self {
+            engine: Engine::new(policy),
+            guard: Guard::default(),
+        }
     }
 
     /// The engine, as the steps so far have left it.
@@ -52,8 +55,14 @@ impl Replay {
     /// Appends the answer to one line, with its line feed. A blank line has none, and any other
     /// that is not a step gets `{"error": …}`. `clock` is read if the step has no `now`.
     pub fn answer(&mut self, line: &[u8], clock: impl FnOnce() -> Option<Time>, out: &mut Vec<u8>) {
-        let outcome = match line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line).trim_ascii() {
-            _ if line.len() > STEP_BYTES => Err(format!("the step is over {} MiB", STEP_BYTES >> 20).into()),
+        let outcome = match line
+            .strip_prefix("\u{feff}".as_bytes())
+            .unwrap_or(line)
+            .trim_ascii()
+        {
+            _ if line.len() > STEP_BYTES => {
+                Err(format!("the step is over {} MiB", STEP_BYTES >> 20).into())
+            }
             [] => return,
             line => Step::read(line).and_then(|step| {
                 let now = step.now.map(Time::from_unix).transpose()?.or_else(clock);
@@ -69,36 +78,69 @@ impl Replay {
         let (engine, url) = (&self.engine, step.url.as_deref().unwrap_or("/"));
         match step.kind()? {
             Kind::Call(tool) => {
-                let approval = if step.approved == Some(true) { Approval::Given } else { Approval::Absent };
+                let approval = if step.approved == Some(true) {
+                    Approval::Given
+                } else {
+                    Approval::Absent
+                };
                 let call = Call::new(tool).arguments(step.arguments.as_ref()).at(now);
-                let call = call.through(step.door.unwrap_or_default()).approval(approval);
+                let call = call
+                    .through(step.door.unwrap_or_default())
+                    .approval(approval);
                 match engine.decide(step.caller()?, url, call) {
                     Ok(permit) => write(out, &Allowed(&permit)),
                     Err(denial) => write(out, &Denied(&denial)),
                 }
             }
             kind @ (Kind::List(_) | Kind::Search(_)) => {
-                let shown = engine.session(step.caller()?, url, now).and_then(|mut session| {
-                    let (tools, total) = match kind {
-                        Kind::List(List::Advertised) => (session.advertised(now)?.tools().iter().map(|t| t.name()).collect(), None),
-                        Kind::Search(query) => {
-                            let search = Search::new(query).toolset(step.toolset.as_deref());
-                            let found = session.search(search.page(Page::new(step.offset, step.limit)), now)?;
-                            (found.rows.iter().map(|tool| tool.name()).collect(), Some(found.total))
-                        }
-                        _ => (session.callable(now)?.iter().map(|tool| tool.name()).collect(), None),
-                    };
-                    write(out, &Tools { tools, total });
-                    Ok(())
-                });
+                let shown = engine
+                    .session(step.caller()?, url, now)
+                    .and_then(|mut session| {
+                        let (tools, total) = match kind {
+                            Kind::List(List::Advertised) => (
+                                session
+                                    .advertised(now)?
+                                    .tools()
+                                    .iter()
+                                    .map(|t| t.name())
+                                    .collect(),
+                                None,
+                            ),
+                            Kind::Search(query) => {
+                                let search = Search::new(query).toolset(step.toolset.as_deref());
+                                let found = session
+                                    .search(search.page(Page::new(step.offset, step.limit)), now)?;
+                                (
+                                    found.rows.iter().map(|tool| tool.name()).collect(),
+                                    Some(found.total),
+                                )
+                            }
+                            _ => (
+                                session
+                                    .callable(now)?
+                                    .iter()
+                                    .map(|tool| tool.name())
+                                    .collect(),
+                                None,
+                            ),
+                        };
+                        write(out, &Tools { tools, total });
+                        Ok(())
+                    });
                 shown.unwrap_or_else(|denial| write(out, &Denied(&denial)));
             }
-            Kind::Edit(edits) => match Edit::list_from_json(edits).and_then(|edits| engine.apply(edits)) {
-                Ok(applied) => write(out, &json!({"ok": true, "revision": applied.revision(), "removed": applied.removed()})),
-                Err(error) => write(out, &Failed::from(&error)),
-            },
+            Kind::Edit(edits) => {
+                match Edit::list_from_json(edits).and_then(|edits| engine.apply(edits)) {
+                    Ok(applied) => write(
+                        out,
+                        &json!({"ok": true, "revision": applied.revision(), "removed": applied.removed()}),
+                    ),
+                    Err(error) => write(out, &Failed::from(&error)),
+                }
+            }
             Kind::WhoCan(tool) => {
-                let (policy, mut agents, mut credentials) = (engine.policy(), Vec::new(), Vec::new());
+                let (policy, mut agents, mut credentials) =
+                    (engine.policy(), Vec::new(), Vec::new());
                 for reach in policy.who_can(tool, now).unwrap_or_default() {
                     match reach.caller {
                         Caller::Agent(name) => agents.push(name),
@@ -122,16 +164,34 @@ impl Replay {
                 }
             }
             Kind::Pay(id) => {
-                let (Some(amount), Some(payee)) = (step.amount.clone(), step.payee.as_deref()) else {
+                let (Some(amount), Some(payee)) = (step.amount.clone(), step.payee.as_deref())
+                else {
                     return Err("a payment needs \"amount\" and \"payee\"".into());
                 };
                 let now = now.ok_or("a payment needs \"now\"")?;
-                match self.guard.check(&Payment { id, amount, payee, url }, now) {
-                    Ok(pass) => write(out, &json!({"allow": true, "repeat": matches!(pass, Pass::Repeat)})),
-                    Err(refusal) => write(out, &json!({"allow": false, "code": refusal.code(), "message": refusal.to_string()})),
+                match self.guard.check(
+                    &Payment {
+                        id,
+                        amount,
+                        payee,
+                        url,
+                    },
+                    now,
+                ) {
+                    Ok(pass) => write(
+                        out,
+                        &json!({"allow": true, "repeat": matches!(pass, Pass::Repeat)}),
+                    ),
+                    Err(refusal) => write(
+                        out,
+                        &json!({"allow": false, "code": refusal.code(), "message": refusal.to_string()}),
+                    ),
                 }
             }
-            Kind::Release(id) => write(out, &json!({"ok": true, "released": self.guard.release(id)})),
+            Kind::Release(id) => write(
+                out,
+                &json!({"ok": true, "released": self.guard.release(id)}),
+            ),
         }
         Ok(())
     }

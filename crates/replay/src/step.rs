@@ -98,7 +98,11 @@ impl<'a> Step<'a> {
         let (Some(&kind), None) = (given.next(), given.next()) else {
             return Err("a step has exactly one of call, list, search, edit, who_can, diff, limits, pay and release".into());
         };
-        let (call, search, pay) = (self.call.is_some(), self.search.is_some(), self.pay.is_some());
+        let (call, search, pay) = (
+            self.call.is_some(),
+            self.search.is_some(),
+            self.pay.is_some(),
+        );
         let has_caller = call || search || self.list.is_some();
         let keys = [
             ("agent", self.agent.is_some(), has_caller),
