@@ -26,19 +26,6 @@ pub fn offset(text: &str, (line, column): (usize, usize)) -> usize {
     before.map(str::len).sum::<usize>() + column - 1
 }
 
-/// The likely cause of a syntax error, from the text at which reading stopped.
-pub fn cause(rest: &str) -> Option<&'static str> {
-    Some(match rest.chars().next()? {
-        '/' | '#' => "JSON has no comments; remove it, or write the file as YAML or TOML",
-        '\'' | '‘' | '’' | '“' | '”' | '„' => "JSON takes only straight double quotes",
-        c if c.is_whitespace() && !c.is_ascii() => "this is a special space; type a plain one",
-        _ if rest.starts_with("event:") || rest.starts_with("data:") => {
-            "this is an event stream; keep only the JSON after \"data:\""
-        }
-        _ => return None,
-    })
-}
-
 struct Search<'a> {
     text: &'a str,
     places: &'a mut Places,

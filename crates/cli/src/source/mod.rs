@@ -1,5 +1,6 @@
 //! Reading the files that people write, and pointing into them.
 
+mod cause;
 mod json;
 mod places;
 mod report;

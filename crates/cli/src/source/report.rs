@@ -5,7 +5,7 @@ use grantline::{Place, PolicyError, Problem, limits};
 use serde::Serialize;
 
 use super::places::Places;
-use super::{Format, Source, Span, json, toml, yaml};
+use super::{Format, Source, Span, cause, json, toml, yaml};
 use crate::output::{self, Safe};
 
 /// The characters shown before a fault, of it, and after it. A line can be a whole file.
@@ -41,6 +41,15 @@ impl Finding {
             help: Some(help.into()),
             span,
             ..Self::default()
+        }
+    }
+
+    /// A parser's error. It gets its help when it is located.
+    pub(super) fn syntax(language: &str, error: &str, span: Option<Span>) -> Self {
+        let (message, help) = (format!("invalid {language}: {error}"), None);
+        Self {
+            help,
+            ..Self::new(message, "", span)
         }
     }
 }
@@ -126,7 +135,6 @@ impl Source {
             if let Some(position) = stopped {
                 let at = boundary(text, json::offset(text, position));
                 finding.span = Some(at..at);
-                finding.help = (finding.help.take()).or(json::cause(&text[at..]).map(Into::into));
             }
         }
 
@@ -139,6 +147,11 @@ impl Source {
             // The end of the file is shown as the end of its last line.
             let start = boundary(text, span.start.min(text.trim_end().len()));
             *span = start..boundary(text, span.end.max(start));
+            if finding.message.contains("recursion limit") || finding.message.contains("recurse") {
+                finding.help = Some("it is nested too deeply; flatten it".into());
+            } else if finding.help.is_none() {
+                finding.help = cause::at(text, start, self.format).map(Into::into);
+            }
             let passed = &text[counted..start];
             line += passed.matches('\n').count();
             column = match passed.rsplit_once('\n') {

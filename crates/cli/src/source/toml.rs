@@ -7,14 +7,8 @@ use super::places::{Id, Places, TOP};
 use super::{Finding, Findings};
 
 pub fn read(text: &str) -> Result<Document, Findings> {
-    let mut table = DeTable::parse(text).map_err(|error| {
-        let help = match error.message() {
-            said if said.contains("recurs") => "flatten it, or write the file as JSON",
-            said if said.contains("duplicate") => "keep one; a second never replaces the first",
-            _ => "this is not valid TOML",
-        };
-        Finding::new(error.message(), help, error.span())
-    })?;
+    let mut table = DeTable::parse(text)
+        .map_err(|error| Finding::syntax("TOML", error.message(), error.span()))?;
     for (_, value) in table.get_mut().iter_mut() {
         dates_to_text(value.get_mut());
     }

@@ -100,6 +100,19 @@ fn slips_in_json_name_the_cause() {
 }
 
 #[test]
+fn text_from_a_web_page_names_the_cause() {
+    for (name, text) in [("p.json", JSON), ("p.yaml", YAML), ("p.toml", TOML)] {
+        check(name, format!("```\n{text}```"))
+            .exits(1)
+            .says("Markdown fence");
+        let spaced = text.replacen(" 1", "\u{a0}1", 1);
+        check(name, spaced).exits(1).says("special space");
+    }
+    let yaml = "format: 1\norgs: {a: {conditions: [{arguments: {c: {one_of: [x,\u{a0}y]}}}]}}";
+    check("p.yaml", yaml).exits(1).says("special space");
+}
+
+#[test]
 fn yaml_with_two_readings_is_refused_with_the_cause() {
     for (text, cause) in [
         ("tools: {a: {enabled: no}}", "tools.a.enabled: a bare no"),

@@ -46,11 +46,9 @@ pub fn read(text: &str) -> Result<Document, Findings> {
         })
     });
     read.map_err(|error| {
-        refusal.unwrap_or_else(|| Finding::new(error.to_string(), NOT_YAML, None).into())
+        refusal.unwrap_or_else(|| Finding::syntax("YAML", &error.to_string(), None).into())
     })
 }
-
-const NOT_YAML: &str = "this is not valid YAML";
 
 /// serde-saphyr speaks to Rust programmers. The start of each message, and what it tells a user.
 const REWORDED: [(&str, &str, &str); 9] = [

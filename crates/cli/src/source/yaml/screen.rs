@@ -7,13 +7,17 @@ use serde_saphyr::granit_parser::{Event, ScalarStyle};
 
 use super::DEPTH;
 use super::walk::{At, walk};
+use crate::source::cause::{SPECIAL_SPACE, is_special_space};
 use crate::source::{Finding, Findings, Span};
 
-/// The most that all aliases together may stand for. A million tools can share a block of offers.
-const ALIASED: Size = Size {
-    values: 20_000_000,
-    bytes: 256 << 20,
-};
+/// The most that all aliases together may stand for. A million tools can share a block of offers,
+/// but a small file cannot ask for the memory that they need.
+fn alias_limit(text: &str) -> Size {
+    Size {
+        values: (5_000_000 + text.len()).min(25_000_000),
+        bytes: 256 << 20,
+    }
+}
 
 const TAGS: [&str; 7] = ["str", "int", "float", "bool", "null", "map", "seq"];
 
@@ -22,7 +26,7 @@ pub fn screen(text: &str) -> Result<&str, Findings> {
     let mut screen = Screen::default();
     walk(text, |event, span, at| {
         screen.doubt(event, &span, at);
-        screen.count(event, &span)
+        screen.count(event, &span, alias_limit(text))
     })?;
     if screen.all.bytes == 0 && screen.all.values <= screen.documents.len() {
         let help = "a policy starts with format: 1";
@@ -73,20 +77,23 @@ impl<'a> Screen<'a> {
         let Event::Scalar { value, style, .. } = event else {
             return;
         };
-        if let Some(map) = self.open.last_mut().filter(|_| at.is_key()) {
+        let bare = matches!(style, ScalarStyle::Plain { .. }) && tag.is_none();
+        if bare && (value.starts_with(is_special_space) || value.ends_with(is_special_space)) {
+            add(
+                &|| format!("{value:?} has a space that YAML keeps"),
+                SPECIAL_SPACE,
+            );
+        } else if let Some(map) = self.open.last_mut().filter(|_| at.is_key()) {
             if !map.keys.insert(value.clone()) {
                 let help = "keep one; a second never replaces the first";
                 add(&|| format!("{value:?} stands twice"), help);
             }
-        } else if matches!(style, ScalarStyle::Plain { .. })
-            && tag.is_none()
-            && let Some(help) = trap(value)
-        {
+        } else if bare && let Some(help) = trap(value) {
             add(&|| format!("a bare {value} has two readings in YAML"), help);
         }
     }
 
-    fn count(&mut self, event: &Event<'a>, span: &Span) -> Result<(), Finding> {
+    fn count(&mut self, event: &Event<'a>, span: &Span, most: Size) -> Result<(), Finding> {
         let refuse = |message: &str, help| Err(Finding::new(message, help, Some(span.clone())));
         let before = self.all;
         self.all.values += usize::from(event.is_node() && !event.is_alias());
@@ -126,8 +133,8 @@ impl<'a> Screen<'a> {
                     sum.values += size.values;
                     sum.bytes += size.bytes;
                 }
-                if self.aliased.values > ALIASED.values || self.aliased.bytes > ALIASED.bytes {
-                    let (values, mib) = (ALIASED.values, ALIASED.bytes >> 20);
+                if self.aliased.values > most.values || self.aliased.bytes > most.bytes {
+                    let (values, mib) = (most.values, most.bytes >> 20);
                     let message = format!("aliases stand for over {values} values or {mib} MiB");
                     return refuse(&message, "use fewer aliases, above all inside anchors");
                 }

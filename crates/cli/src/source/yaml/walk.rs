@@ -5,7 +5,6 @@ use std::borrow::Cow;
 use grantline::{Place, Step};
 use serde_saphyr::granit_parser::{self, Event, Parser};
 
-use super::NOT_YAML;
 use crate::source::{Finding, Span};
 
 /// The collections around an event.
@@ -41,12 +40,7 @@ pub fn walk<'a>(
     for next in Parser::new_from_str_with_options(text, options) {
         let (event, span) = next.map_err(|error| {
             let start = error.marker().byte_offset().unwrap_or(0);
-            let help = match text.as_bytes().get(start) {
-                Some(b'*') => "put a pattern that starts with * in quotes",
-                _ if error.info().contains("recursion") => "flatten it",
-                _ => NOT_YAML,
-            };
-            Finding::new(error.info(), help, Some(start..start))
+            Finding::syntax("YAML", &error.info(), Some(start..start))
         })?;
         let span = span.byte_range().unwrap_or_default();
         visit(&event, span.clone(), &at)?;
