@@ -6,7 +6,7 @@ use super::{Catalog, Hints};
 use crate::change::{Change, Edit};
 use crate::document::{Entries, Entry, Map, Patch, Tool};
 use crate::policy::Policy;
-use crate::problem::{Place, PolicyError, Problem};
+use crate::problem::{PolicyError, Problem};
 use crate::value::name::DEFAULT_ORG;
 use crate::value::{Kind, Name};
 
@@ -139,7 +139,7 @@ impl Catalog {
         } else {
             return None;
         };
-        let at = self.cursor.clone().unwrap_or_else(Place::default);
+        let at = self.cursor.clone().unwrap_or_default();
         Some(Problem::new(at, message, Some(help.into())))
     }
 }

@@ -11,7 +11,7 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser, Subcommand};
 use grantline::document::Document;
 
-use command::{check, import, limits};
+use command::{check, diff, explain, import, limits, replay, tools, who_can};
 use failure::Outcome;
 use output::{Out, Safe};
 
@@ -30,8 +30,18 @@ const EXIT_CODES: &str = "Exit codes: 0 for success; 1 for invalid input or a fa
 enum Command {
     /// Validate a policy, and warn of what is likely a mistake
     Check(check::Args),
+    /// Show why a call is permitted or denied
+    Explain(explain::Args),
+    /// List what a caller can call
+    Tools(tools::Args),
+    /// List the callers that can call a tool
+    WhoCan(who_can::Args),
+    /// Show what a change of policy opens up and takes away
+    Diff(diff::Args),
     /// Turn an MCP server's tools/list result into a policy, or sync one with it
     Import(import::Args),
+    /// Answer JSON steps from standard input, one to a line
+    Replay(replay::Args),
     /// Show or change the payment guard's profile
     Limits(limits::Args),
     /// Print the JSON Schema of a policy, for editors
@@ -48,7 +58,12 @@ impl Command {
     fn run(self, out: &mut Out) -> Outcome {
         match self {
             Self::Check(args) => args.run(out),
+            Self::Explain(args) => args.run(out),
+            Self::Tools(args) => args.run(out),
+            Self::WhoCan(args) => args.run(out),
+            Self::Diff(args) => args.run(out),
             Self::Import(args) => args.run(out),
+            Self::Replay(args) => args.run(out),
             Self::Limits(args) => args.run(out),
             Self::Schema => Ok(out.json(&schemars::schema_for!(Document))?),
             Self::Completions { shell } => {

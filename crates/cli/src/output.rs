@@ -1,7 +1,7 @@
 //! Writing to terminals and pipes. Users' text reaches them only through [`Safe`] or as JSON.
 
 use std::fmt::{self, Display, Write as _};
-use std::io::{self, BufWriter, StdoutLock, Write};
+use std::io::{self, BufWriter, IsTerminal, StdoutLock, Write};
 
 use anstream::{AutoStream, ColorChoice};
 use anstyle::{AnsiColor, Style};
@@ -121,6 +121,7 @@ impl Write for SafeJson<'_> {
 /// A command's result, for people or as JSON.
 pub struct Out {
     pipe: BufWriter<Pipe>,
+    terminal: bool,
     coloured: bool,
 }
 
@@ -133,8 +134,13 @@ impl Out {
         };
         Self {
             pipe: BufWriter::with_capacity(64 << 10, pipe),
+            terminal: stdout.is_terminal(),
             coloured: AutoStream::choice(&stdout) != ColorChoice::Never,
         }
+    }
+
+    pub fn is_terminal(&self) -> bool {
+        self.terminal
     }
 
     pub fn is_closed(&self) -> bool {

@@ -24,7 +24,7 @@ impl Args {
         let source = self.file.reading.open(path)?;
         let (mut errors, mut warnings) = (Findings::default(), Findings::default());
         match source.policy() {
-            Ok(policy) => drop((policy, now, &mut warnings)),
+            Ok(policy) => (policy.warnings(now).iter()).for_each(|w| warnings.add(|| w.into())),
             Err(found) => errors = found,
         }
         let (wrong, doubtful) = (errors.count(), warnings.count());

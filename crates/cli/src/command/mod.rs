@@ -1,14 +1,19 @@
 //! One module to a command, and the arguments that they share.
 
 pub mod check;
+pub mod diff;
+pub mod explain;
 pub mod import;
 pub mod limits;
+pub mod replay;
+pub mod tools;
+pub mod who_can;
 
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use clap::ValueHint;
-use grantline::{Policy, Time};
+use grantline::{Caller, Policy, Time};
 
 use crate::failure::{Failure, Outcome};
 use crate::source::{Format, Source};
@@ -43,6 +48,32 @@ pub struct PolicyFile {
 impl PolicyFile {
     fn load(&self) -> Outcome<Policy> {
         self.reading.load(&self.policy)
+    }
+}
+
+#[derive(clap::Args)]
+#[group(skip)]
+#[command(group = clap::ArgGroup::new("caller").required(true))]
+pub struct Request {
+    #[command(flatten)]
+    file: PolicyFile,
+    /// The agent that calls
+    #[arg(long, value_name = "A", group = "caller")]
+    agent: Option<String>,
+    /// The credential that calls
+    #[arg(long, value_name = "C", group = "caller")]
+    credential: Option<String>,
+    /// The path and query below the server's mount point
+    #[arg(long, value_name = "U", default_value = "/")]
+    url: String,
+}
+
+impl Request {
+    fn caller(&self) -> Caller<'_> {
+        match &self.agent {
+            Some(agent) => Caller::Agent(agent),
+            None => Caller::Credential(self.credential.as_deref().unwrap_or_default()),
+        }
     }
 }
 

@@ -9,7 +9,7 @@ use super::{Format, Source, Span, cause, json, toml, yaml};
 use crate::output::{self, Safe};
 
 /// The characters shown before a fault, of it, and after it. A line can be a whole file.
-const CONTEXT: usize = 44;
+const CONTEXT: usize = 72;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Severity {

@@ -5,6 +5,8 @@ mod formats;
 mod import;
 #[cfg(unix)]
 mod limits;
+mod replay;
+mod review;
 #[cfg(unix)]
 mod terminal;
 

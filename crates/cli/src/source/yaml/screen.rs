@@ -93,8 +93,9 @@ impl<'a> Screen<'a> {
         }
     }
 
-    fn count(&mut self, event: &Event<'a>, span: &Span, most: Size) -> Result<(), Finding> {
-        let refuse = |message: &str, help| Err(Finding::new(message, help, Some(span.clone())));
+    fn count(&mut self, event: &Event<'a>, span: &Span, most: Size) -> Result<(), Findings> {
+        let refuse =
+            |message: &str, help| Err(Finding::new(message, help, Some(span.clone())).into());
         let before = self.all;
         self.all.values += usize::from(event.is_node() && !event.is_alias());
         match event {

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use grantline::{Place, Step};
 use serde_saphyr::granit_parser::{self, Event, Parser};
 
-use crate::source::{Finding, Span};
+use crate::source::{Finding, Findings, Span};
 
 /// The collections around an event.
 pub struct At<'a>(pub Vec<Level<'a>>);
@@ -32,8 +32,8 @@ impl At<'_> {
 
 pub fn walk<'a>(
     text: &'a str,
-    mut visit: impl FnMut(&Event<'a>, Span, &At<'a>) -> Result<(), Finding>,
-) -> Result<(), Finding> {
+    mut visit: impl FnMut(&Event<'a>, Span, &At<'a>) -> Result<(), Findings>,
+) -> Result<(), Findings> {
     let mut at = At(Vec::new());
     // As serde-saphyr parses: a closing bracket may stand under its key.
     let options = granit_parser::options! { strict_indentation: false };

@@ -1,0 +1,60 @@
+//! `grantline who-can`.
+
+use grantline::{Edit, Policy};
+use serde_json::json;
+
+use super::{PolicyFile, Review};
+use crate::failure::{Failure, Outcome};
+use crate::output::{BOLD, Out, PLAIN, count, join};
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    file: PolicyFile,
+    /// The tool's name
+    tool: String,
+    #[command(flatten)]
+    review: Review,
+}
+
+impl Args {
+    pub fn run(self, out: &mut Out) -> Outcome {
+        let (policy, tool) = (self.file.load()?, self.tool.as_str());
+        let callers = policy.who_can(tool, self.review.now()?);
+        // An empty answer to a mistyped name would read as "nobody can".
+        let callers = callers.ok_or_else(|| unknown(&policy, tool))?;
+        if self.review.json {
+            return Ok(out.json(&json!({"tool": tool, "callers": callers}))?);
+        }
+        if !callers.is_empty() {
+            let head = (BOLD, ["CALLER", "URL", "PROVIDERS"].map(String::from));
+            let rows = callers.iter().map(|reach| {
+                let providers = match reach.providers.is_empty() {
+                    true => "-".into(),
+                    false => join(&reach.providers),
+                };
+                (
+                    PLAIN,
+                    [reach.caller.to_string(), reach.url.to_string(), providers],
+                )
+            });
+            out.table(&Vec::from_iter([head].into_iter().chain(rows)))?;
+            out.line("")?;
+        }
+        let callers = count(callers.len(), "caller");
+        Ok(out.line(format_args!("{callers} can call {tool}"))?)
+    }
+}
+
+fn unknown(policy: &Policy, tool: &str) -> Failure {
+    // The library refuses a draft that holds the tool, with the name that was likely meant.
+    let draft = Edit::draft("any", [tool].into_iter().collect());
+    let refusal = policy.preview(draft).err();
+    let helps = refusal
+        .iter()
+        .flat_map(|error| error.problems())
+        .flat_map(|p| &p.help);
+    let guess = helps.filter(|help| help.starts_with("did you mean"));
+    let guess = String::from_iter(guess.map(|guess| format!("; {guess}")));
+    Failure::no(format_args!("no tool is named {tool:?}{guess}"))
+}
