@@ -158,23 +158,17 @@ fn for_people(diff: &Diff<'_>, out: &mut Out) -> io::Result<bool> {
     let others = (diff.settings().iter()).filter(|setting| !shown.contains(&setting.effect));
     list(out, BOLD, "Other settings", others)?;
 
-    let widens = gains.callers() > 0 || loosened > 0;
-    if widens {
-        let (callers, settings) = (count(gains.callers(), "caller"), count(loosened, "setting"));
-        out.styled(
-            BAD,
-            format_args!("This widens access for {callers}, and may loosen {settings}."),
-        )?;
-    } else {
-        out.styled(
-            GOOD,
-            if diff.is_empty() {
-                "No changes."
-            } else {
-                "Nothing widens."
-            },
-        )?;
-    }
+    let (gained, settings) = (gains.callers(), count(loosened, "setting"));
+    let callers = count(gained, "caller");
+    let verdict = match (gained, loosened) {
+        _ if diff.is_empty() => "No changes.".into(),
+        (0, 0) => "Nothing widens.".into(),
+        (0, _) => format!("This may loosen {settings}."),
+        (_, 0) => format!("This widens access for {callers}."),
+        _ => format!("This widens access for {callers}, and may loosen {settings}."),
+    };
+    let widens = gained > 0 || loosened > 0;
+    out.styled(if widens { BAD } else { GOOD }, verdict)?;
     Ok(widens)
 }
 

@@ -28,6 +28,7 @@ pub fn read(text: &str) -> Result<Document, Findings> {
             max_merge_keys: usize::MAX,
             max_total_scalar_bytes: usize::MAX,
             max_recorded_anchor_events: 5_000_000,
+            max_recorded_anchor_bytes: 64 << 20,
             enforce_alias_anchor_ratio: false,
         },
         alias_limits: serde_saphyr::alias_limits! { max_total_replayed_events: usize::MAX },
