@@ -14,7 +14,7 @@ use super::values::{self, CALLERS, CATEGORIES, ORGS, PROVIDERS, SLUGS, keyword};
 
 /// What a document has many of. It has one at most, or brute force would take too long.
 #[derive(Clone, Copy, PartialEq)]
-enum Many {
+pub enum Many {
     Nothing,
     /// And offers on one tool.
     Providers,
@@ -45,6 +45,10 @@ pub fn document(dice: &mut Dice) -> Value {
     } else {
         Many::Nothing
     };
+    sized(dice, many)
+}
+
+pub fn sized(dice: &mut Dice, many: Many) -> Value {
     let size = dice.pick(&[63, 64, 65, 66, 70, 129, 256, 257, 260, 300]);
     let mut builder = Builder {
         document: json!({ "format": 1 }),

@@ -16,10 +16,16 @@ use serde_json::{Value, json};
 
 use super::Model;
 pub use dice::Dice;
+pub use values::{PROVIDERS, price, quality, tier};
 
 /// A valid document. Most are tiny; about one in twelve has over 64 or over 256 of something.
 pub fn policy(dice: &mut Dice) -> Value {
     document::document(dice)
+}
+
+/// As [`policy`], with few of everything, for laws that try every caller, URL and tool.
+pub fn small_policy(dice: &mut Dice) -> Value {
+    document::sized(dice, document::Many::Nothing)
 }
 
 /// A `call`, `list` or `search` step, close to the model's clock.
@@ -36,6 +42,11 @@ pub fn edits(dice: &mut Dice, model: &Model) -> Value {
 /// One condition, valid in any layer of the model's document.
 pub fn condition(dice: &mut Dice, model: &Model) -> Value {
     conditions::condition(dice, &layers::Scope::new(&model.policy, None, model.clock))
+}
+
+/// One set of provider rules over the model's providers.
+pub fn rules(dice: &mut Dice, model: &Model) -> Value {
+    layers::Scope::new(&model.policy, None, model.clock).rules(dice)
 }
 
 /// A step of any kind, with its `now`.

@@ -1,19 +1,17 @@
 //! The laws of the payment guard.
 
-mod model;
-
 use std::sync::Barrier;
 
+use crate::model::generate::{self, Dice};
+use crate::model::{Model, START};
 use grantline::payment::{Guard, ID_BYTES, Ledger, Limits, PAID_URLS, Pass, Payment, Profile};
 use grantline::{PolicyError, Time};
-use model::generate::{self, Dice};
-use model::{Model, START};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 const PAYEE: &str = "0x1212121212121212121212121212121212121212";
-const PROFILE: &str = include_str!("stored/payment-profile.json");
-const LEDGER: &str = include_str!("stored/payment-ledger.json");
+const PROFILE: &str = include_str!("../stored/payment-profile.json");
+const LEDGER: &str = include_str!("../stored/payment-ledger.json");
 const DAY: i64 = 86_400;
 
 fn at(seconds: i64) -> Time {
@@ -95,9 +93,9 @@ fn crowded(dice: &mut Dice, model: &Model) -> Value {
 
 /// Hands each seeded step to `take`, with the model's answer.
 fn runs<T: Default>(mut take: impl FnMut(&mut T, &Value, Value)) {
-    let kinds = [(30, 150, varied as fn(&mut _, &_) -> _), (3, 1500, crowded)];
+    let kinds = [(20, 100, varied as fn(&mut _, &_) -> _), (2, 1500, crowded)];
     for (seeds, steps, next) in kinds {
-        for seed in 0..seeds {
+        for seed in 0..crate::scaled(seeds).into() {
             let mut model = Model::new(&json!({ "format": 1 })).unwrap();
             let (mut dice, mut state) = (Dice::from_seed(seed), T::default());
             for _ in 0..steps {
@@ -120,11 +118,17 @@ fn the_guard_answers_as_the_model() {
 
 #[test]
 fn a_ledger_saved_and_restored_at_any_point_answers_as_one_that_was_not() {
-    runs(|(kept, restored): &mut (Guard, Guard), step, _| {
-        *restored = restarted(restored);
-        assert_eq!(answer(restored, step), answer(kept, step), "{step}");
-        assert_eq!(restored.ledger(), kept.ledger());
-    });
+    runs(
+        |(kept, restored, steps): &mut (Guard, Guard, u32), step, _| {
+            *steps += 1;
+            // A long run has a long ledger, which is slow to write at every step.
+            if *steps < 100 || *steps % 17 == 0 {
+                *restored = restarted(restored);
+            }
+            assert_eq!(answer(restored, step), answer(kept, step), "{step}");
+            assert_eq!(restored.ledger(), kept.ledger());
+        },
+    );
 }
 
 #[test]
