@@ -102,7 +102,10 @@ impl FromStr for Time {
                 "write the date, the time and Z or an offset, as in \"2027-01-15T08:00:00Z\"",
             )
         })?;
-        Ok(Self(time.timestamp_micros()))
+        // Rounded up, so that nothing expires before its time. It stays within its second, as a
+        // leap second does too, since the year 9999 has no next one to write.
+        let micros = i64::from(time.timestamp_subsec_nanos().div_ceil(1000));
+        Ok(Self(time.timestamp() * MICROS + micros.min(MICROS - 1)))
     }
 }
 

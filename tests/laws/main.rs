@@ -8,6 +8,7 @@ mod model;
 mod comparison;
 mod conformance;
 mod payment;
+mod values;
 
 use model::generate::Dice;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
