@@ -6,6 +6,9 @@ pub const DOCUMENT_BYTES: usize = 512 << 20;
 /// How deeply a tool's `input_schema` and `extra` may nest.
 pub const SCHEMA_DEPTH: usize = 100;
 
+/// The most characters in a tool pattern.
+pub const PATTERN_CHARS: usize = 4096;
+
 /// The most bytes in a URL's path and query.
 pub const URL_BYTES: usize = 256 << 10;
 

@@ -145,9 +145,9 @@ pub(crate) fn check_tool(name: &str) -> Result<(), ValueError> {
 
 /// A pattern that no legal name can match is a slip, and in a `deny` a dangerous one.
 pub(crate) fn check_pattern(pattern: &str) -> Result<(), ValueError> {
-    let help = "write one pattern to an item, of at most 257 characters, \
+    let help = "write one pattern to an item, of at most 4096 characters, \
                 without white space, control characters or commas";
-    let legal = spelled(pattern, 257, fits_a_pattern);
+    let legal = spelled(pattern, crate::limits::PATTERN_CHARS, fits_a_pattern);
     require(legal, pattern, "a pattern that a tool could match", help)
 }
 

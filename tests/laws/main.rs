@@ -7,6 +7,7 @@ mod model;
 
 mod comparison;
 mod conformance;
+mod limits;
 mod payment;
 mod values;
 
