@@ -53,11 +53,6 @@ impl Reason {
         Self::BelowMinTier,
         Self::BelowMinQuality,
     ];
-
-    #[inline]
-    const fn when(self, holds: bool) -> u8 {
-        (holds as u8) << self as u8
-    }
 }
 
 /// The stable code, such as `ABOVE_MAX_PRICE`.
@@ -69,43 +64,47 @@ impl fmt::Display for Reason {
 
 /// An iterator over the reasons for which an offer fails, each once.
 #[derive(Clone, Default, PartialEq, Eq)]
-pub struct Reasons(u8);
+pub struct Reasons([bool; Reason::ALL.len()]);
 
 // The tests below use `&` and `|`: offers vary too much for a branch on each to be predicted.
 impl Reasons {
-    #[inline]
-    pub(crate) fn of_lists(allowed: bool, excluded: bool) -> Self {
-        Self(Reason::NotInAllowedProviders.when(!allowed) | Reason::Excluded.when(excluded))
+    #[inline(always)]
+    fn with(mut self, reason: Reason, holds: bool) -> Self {
+        self.0[reason as usize] |= holds;
+        self
+    }
+
+    #[inline(always)]
+    pub(crate) fn with_lists(self, allowed: bool, excluded: bool) -> Self {
+        self.with(Reason::NotInAllowedProviders, !allowed)
+            .with(Reason::Excluded, excluded)
     }
 
     /// Tests a price against a maximum, if that `applies`.
-    #[inline]
-    pub(crate) fn of_price(price: &Price, max: &Price, applies: bool) -> Self {
-        let comparable = max.is_free() | price.same_asset(max);
-        let above = Reason::AboveMaxPrice.when(applies & comparable & price.exceeds(max));
-        Self(above | Reason::PriceNotComparable.when(applies & !comparable & !price.is_free()))
+    #[inline(always)]
+    pub(crate) fn with_price(self, price: &Price, max: &Price, applies: bool) -> Self {
+        match price.same_asset(max) || max.is_free() {
+            true => self.with(Reason::AboveMaxPrice, applies & price.exceeds(max)),
+            false => self.with(Reason::PriceNotComparable, applies & !price.is_free()),
+        }
     }
 
     /// Tests a price against a maximum of zero, if only free offers count.
-    #[inline]
-    pub(crate) fn of_cost(price: &Price, free_only: bool) -> Self {
-        Self(Reason::AboveMaxPrice.when(free_only & !price.is_free()))
+    #[inline(always)]
+    pub(crate) fn with_cost(self, price: &Price, free_only: bool) -> Self {
+        self.with(Reason::AboveMaxPrice, free_only & !price.is_free())
     }
 
-    #[inline]
-    pub(crate) fn of_standing(standing: Standing, least: Standing) -> Self {
-        let tier = Reason::BelowMinTier.when(standing.tier < least.tier);
-        Self(tier | Reason::BelowMinQuality.when(standing.quality < least.quality))
+    #[inline(always)]
+    pub(crate) fn with_standing(self, standing: Standing, least: Standing) -> Self {
+        self.with(Reason::BelowMinTier, standing.tier < least.tier)
+            .with(Reason::BelowMinQuality, standing.quality < least.quality)
     }
 
-    #[inline]
-    pub(crate) fn and(self, more: Self) -> Self {
-        Self(self.0 | more.0)
-    }
-
-    #[inline]
+    #[inline(always)]
     pub(crate) fn is_empty(&self) -> bool {
-        self.0 == 0
+        let [a, b, c, d, e, f] = self.0;
+        !(a | b | c | d | e | f)
     }
 }
 
@@ -113,9 +112,8 @@ impl Iterator for Reasons {
     type Item = Reason;
 
     fn next(&mut self) -> Option<Reason> {
-        let reason = *Reason::ALL.get(self.0.trailing_zeros() as usize)?;
-        self.0 &= self.0 - 1;
-        Some(reason)
+        let position = self.0.iter_mut().position(std::mem::take)?;
+        Some(Reason::ALL[position])
     }
 }
 
@@ -227,9 +225,11 @@ impl MergedRules {
             .as_ref()
             .is_none_or(|only| only.contains(provider));
         let reasons = (self.max_prices.iter())
-            .map(|max| Reasons::of_price(price, max, true))
-            .fold(Reasons::of_standing(standing, self.least), Reasons::and)
-            .and(Reasons::of_lists(allowed, self.exclude.contains(provider)));
+            .fold(Reasons::default(), |reasons, max| {
+                reasons.with_price(price, max, true)
+            })
+            .with_standing(standing, self.least)
+            .with_lists(allowed, self.exclude.contains(provider));
         reasons.is_empty().then_some(()).ok_or(reasons)
     }
 

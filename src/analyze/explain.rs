@@ -1,11 +1,12 @@
 //! Putting the decision's own notes into words. Nothing here decides.
 
 use super::{Check, Explanation, Finding, OfferReport};
-use crate::decide::providers::{Ticket, is_live};
+use crate::decide::providers::{Choice, is_live};
 use crate::decide::recorder::{GrantAt, Lapse, Note};
-use crate::decide::{Approval, Call, Caller, Cause, Denial, Door, Found, Hold, Scope, Url};
-use crate::policy::Policy;
-use crate::policy::toolset::ABSENT;
+use crate::decide::{
+    Approval, Call, Caller, Cause, Denial, Door, Found, Hold, Metering, Refusal, Scope, Url,
+};
+use crate::policy::{Location, Policy, Traits};
 use crate::problem::Place;
 use crate::value::text::{Plain, Quoted, clip, did_you_mean, join};
 use crate::value::{Name, Section, Source, Time};
@@ -76,7 +77,8 @@ impl Story {
     ) -> Result<(), Denial> {
         let scope = Scope::of(&policy.0, caller, call.now);
         self.caller(policy, caller, scope.as_ref().err());
-        let scope = scope?.on(url, skipped).inspect_err(|denial| {
+        let mut scope = scope?;
+        scope.go_to(url, skipped).inspect_err(|denial| {
             let fix = match denial {
                 Denial::UrlNotFound => "use /, /my/SLUG for a toolset of the caller's org, or /@ORG/SLUG for one that is public and has a public version",
                 _ => "correct the URL's query",
@@ -94,8 +96,9 @@ impl Story {
         );
 
         let (found, mut notes) = (policy.0.find_tool(call.tool), Vec::new());
-        let outcome = scope.check(found, call, &mut notes);
-        let outcome = outcome.map_err(|refusal| refusal.into_denial(|| Hold::owned(&policy.0)));
+        let outcome = scope.decide(found, call, Metering::Hosts, &mut notes);
+        let outcome =
+            outcome.and_then(|outcome| outcome.holding(Hold::owned(&policy.0), |hold| hold));
         let Some(found) = found else {
             let guess = did_you_mean(call.tool, policy.0.tools.names());
             self.fail(
@@ -112,10 +115,11 @@ impl Story {
             notes,
         };
         self.checks(&case, outcome.as_ref().err());
-        let ticket = outcome?;
+        let permit = outcome?;
         self.limits(&scope)?;
-        self.0.providers = (ticket.choices(&policy.0).iter())
-            .map(|(_, by)| by.name.clone())
+        self.0.providers = permit
+            .routes()
+            .map(|route| route.provider().into())
             .collect();
         Ok(())
     }
@@ -154,7 +158,7 @@ impl Story {
                 ),
                 Note::Access(source, verdict) => self.access(case, source, verdict),
                 Note::Kind => {
-                    if case.scope.read_only {
+                    if case.scope.traits.has(Traits::READ_ONLY) {
                         let place = case
                             .layer_place(Source::Credential)
                             .map(|p| p.key("read_only"));
@@ -172,35 +176,27 @@ impl Story {
                         );
                     }
                 }
-                Note::Arguments(source, position, ref verdict) => {
-                    let place = case.condition_place(source, position);
-                    match verdict {
-                        Ok(()) => self.pass(
-                            (Check::Arguments, Some(source), place),
-                            "the arguments meet the condition",
-                        ),
-                        Err(failure) => {
-                            let written = case
-                                .scope
-                                .layer(source)
-                                .and_then(|l| l.written.conditions[position].arguments.as_ref());
-                            let place = place.zip(written).map(|(p, rules)| {
-                                rules
-                                    .place(p, failure.alternative())
-                                    .key(failure.argument())
-                            });
-                            self.fail(
-                                (Check::Arguments, Some(source), place),
-                                failure.to_string(),
-                                "change the argument, or widen this rule",
-                            );
-                        }
-                    }
+                Note::Arguments(source, position) => {
+                    let about = (
+                        Check::Arguments,
+                        Some(source),
+                        case.condition_place(source, position),
+                    );
+                    self.pass(about, "the arguments meet the condition");
                 }
                 Note::Approval(source, position) => {
                     approval.get_or_insert((source, case.condition_place(source, position)));
                 }
-                Note::Routed(asked, settled) => self.providers(case, asked, settled, denial),
+                Note::Routed(routed) => {
+                    self.0.fallback = matches!(
+                        routed,
+                        Ok(Choice {
+                            fell_back: true,
+                            ..
+                        }) | Err(Refusal::NoneMatches { fell_back: true })
+                    );
+                    self.providers(case, denial);
+                }
                 Note::Denied(..) | Note::Grant(..) => {}
             }
         }
@@ -240,6 +236,25 @@ impl Story {
                     ),
                     "use a credential that is not read-only, or correct the tool's kind",
                 ),
+            (Some(Denial::ArgumentNotAllowed { by, failure }), _) => {
+                let condition = case
+                    .scope
+                    .layer(*by)
+                    .map(|layer| &layer.written.conditions[failure.condition()]);
+                let place = case
+                    .condition_place(*by, failure.condition())
+                    .zip(condition.and_then(|c| c.arguments.as_ref()));
+                let place = place.map(|(at, rules)| {
+                    rules
+                        .place(at, failure.alternative())
+                        .key(failure.argument())
+                });
+                self.fail(
+                    (Check::Arguments, Some(*by), place),
+                    failure.to_string(),
+                    "change the argument, or widen this rule",
+                );
+            }
             (Some(Denial::ToolNotReadOnly), _) => self.fail(
                 (Check::Door, None, Some(tool.key("kind"))),
                 format!(
@@ -333,14 +348,9 @@ impl Story {
         }
     }
 
-    fn providers(
-        &mut self,
-        case: &Case<'_>,
-        asked: Ticket,
-        settled: Option<Ticket>,
-        denial: Option<&Denial>,
-    ) {
+    fn providers(&mut self, case: &Case<'_>, denial: Option<&Denial>) {
         let (policy, tool) = (case.scope.policy, case.found.tool);
+        let asked = case.scope.ticket(case.found, case.call.door, Choice::NONE);
         let (offers, rules) = (
             Place::of(Section::Tools, &tool.name).key("offers"),
             asked.rules(policy),
@@ -360,8 +370,7 @@ impl Story {
                 path: offers.clone().index(offer.position()).to_string(),
             });
         }
-        self.0.fallback =
-            settled.is_some_and(|ticket| ticket.entry == ABSENT && asked.entry != ABSENT);
+
         let about = |place| (Check::Providers, None, place);
         match denial {
             _ if tool.offers.is_none() => self.pass(about(None), "the server runs the tool itself"),
@@ -457,26 +466,24 @@ impl Case<'_> {
     }
 
     fn rules_place(&self, source: Source) -> Option<Place> {
+        let read_only = self.scope.traits.has(Traits::READ_ONLY);
         let own_rules = self
             .scope
             .layer(source)
             .is_some_and(|layer| layer.sieve.is_some());
         match source {
             Source::Toolset => Some(self.scope.list_place()?.key(&self.found.tool.name)),
-            Source::Credential if self.scope.read_only && own_rules => self.layer_place(source),
-            Source::Credential if self.scope.read_only => {
-                Some(self.layer_place(source)?.key("read_only"))
-            }
+            Source::Credential if read_only && own_rules => self.layer_place(source),
+            Source::Credential if read_only => Some(self.layer_place(source)?.key("read_only")),
             _ => Some(self.layer_place(source)?.key("provider_rules")),
         }
     }
 
     fn other_url(&self) -> String {
         let anywhere = Scope {
-            filters: Default::default(),
+            at: Location::ROOT,
             ..self.scope
-        }
-        .moved_to(crate::decide::Location::ROOT);
+        };
         match anywhere
             .reach(self.found)
             .and_then(|(at, _)| anywhere.path_to(at))

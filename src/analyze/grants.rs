@@ -24,14 +24,7 @@ impl<'a> Scope<'a> {
     /// A scope with a layer and those above it, at a time when nothing has expired.
     pub(super) fn up_to(policy: &'a Snapshot, source: Source, name: &str) -> Option<Self> {
         let (id, party) = policy.parties(source).find(name)?;
-        let scope = match source {
-            Source::Org => Self::of_org(policy, id),
-            _ => Self::of_party(policy, source, id, party),
-        };
-        Some(Self {
-            now: Time::DAWN,
-            ..scope
-        })
+        Some(Self::of_party(policy, source, id, party, Time::DAWN))
     }
 
     /// The tools that a layer's expiring and `via_url_only` grants name.
@@ -40,13 +33,14 @@ impl<'a> Scope<'a> {
             return Vec::new();
         };
         let expires = |position: usize| access.tool_grant_expiry(position) != Time::NEVER;
-        let exact = access
-            .tools
-            .exact
-            .iter()
-            .filter(|&(_, at)| expires(at as usize - 1));
+        let exact = access.tools.exact().filter(|&(_, at)| expires(at));
         let mut tools: Vec<Id> = exact.map(|(tool, _)| tool).collect();
-        for (pattern, _) in access.tools.patterns.iter().filter(|(_, at)| expires(*at)) {
+        for (pattern, _) in access
+            .tools
+            .patterns()
+            .iter()
+            .filter(|(_, at)| expires(*at))
+        {
             tools.extend(
                 self.policy
                     .matching(pattern, self.who.org)
@@ -55,7 +49,7 @@ impl<'a> Scope<'a> {
         }
         for resolved in self.grants(layer).filter(|grant| grant.is_in_force()) {
             if resolved.grant.via_url_only || resolved.grant.expires_at != Time::NEVER {
-                tools.extend(resolved.list.entries.ids());
+                tools.extend(resolved.list.tools());
             }
         }
         tools
@@ -73,7 +67,7 @@ impl<'a> Scope<'a> {
             .all(found.id, &found.tool.name)
             .map(|at| (access.tool_grant_expiry(at), false));
         let by_toolset = (self.grants(layer))
-            .filter(|resolved| resolved.is_in_force() && resolved.list.entries.contains(found.id))
+            .filter(|resolved| resolved.is_in_force() && resolved.list.contains(found.id))
             .map(|resolved| (resolved.grant.expires_at, resolved.grant.via_url_only));
         by_tool.chain(by_toolset).fold(
             [Time::DAWN; 2],

@@ -162,7 +162,7 @@ impl<'a> Pair<'a> {
         };
         (0..3)
             .filter(|&i| names(old)[i] != names(new)[i])
-            .filter_map(|i| old.layers[i])
+            .filter_map(|i| old.layers[i].as_deref())
             .any(|layer| {
                 layer.quota.is_some()
                     || !layer.conditions.is_empty()

@@ -4,11 +4,11 @@ use std::ops::ControlFlow;
 
 use serde::Serialize;
 
-use crate::decide::{Caller, Cause, Door, Found, Location, Refusal, Scope};
-use crate::policy::toolset::{DRAFT, EntryId};
-use crate::policy::{Policy, Snapshot};
+use crate::decide::{Caller, Cause, Door, Found, Refusal, Scope};
+use crate::policy::toolset::EntryId;
+use crate::policy::{Location, Policy, Snapshot};
 use crate::store::Id;
-use crate::value::{Path, Source, Time};
+use crate::value::{Path, Time};
 
 /// A caller that can call a tool on at least one URL.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -43,8 +43,8 @@ impl Policy {
         let found = policy.find_tool(tool)?;
         let reach = |(caller, id): (Caller<'_>, Id)| {
             let party = &policy.parties(caller.source())[id];
-            let scope = Scope::of_party(policy, caller.source(), id, party);
-            let scope = scope.at(now, party.expires_at).ok()?;
+            let scope = Scope::of_party(policy, caller.source(), id, party, now);
+            scope.check_expiry().ok()?;
             let (at, providers) = scope.reach(found)?;
             Some((scope.path_to(at)?, providers))
         };
@@ -80,13 +80,10 @@ impl<'a> Scope<'a> {
     pub(super) fn reach(&self, found: Found<'a>) -> Option<(Location, Vec<&'a str>)> {
         let (mut first, mut providers) = (None, Vec::new());
         let _ = self.each_admission(found, |scope, at, entry| {
-            if let Ok(ticket) = scope.route(found, entry, Door::Direct) {
+            if let Ok(choice) = scope.route(found, entry, Door::Direct) {
+                let ticket = scope.ticket(found, Door::Direct, choice);
                 first.get_or_insert(at);
-                providers.extend(
-                    ticket
-                        .passing(found.tool.offers(), self.policy)
-                        .map(|(_, by)| by.name.as_str()),
-                );
+                providers.extend(ticket.routes(self.policy).map(|route| route.provider()));
             }
             ControlFlow::Continue(())
         });
@@ -110,14 +107,14 @@ impl<'a> Scope<'a> {
             Err(_) => None,
         };
         let bound = refusing.into_iter().flat_map(|layer| self.grants(layer));
-        let bound = bound
-            .filter(|g| g.is_in_force() && !g.is_usable() && g.list.entries.contains(found.id));
+        let bound =
+            bound.filter(|g| g.is_in_force() && !g.is_usable() && g.list.contains(found.id));
         for granted in bound.map(|grant| grant.at) {
             let toolset = &self.policy.toolsets[granted.toolset];
             // The granted version first, as that is the URL to recommend.
             for slot in [granted.slot].into_iter().chain(toolset.slots()) {
                 let at = Location { slot, ..granted };
-                let scope = self.moved_to(at);
+                let scope = Self { at, ..*self };
                 if toolset.list(slot).is_visible(toolset.org == self.who.org)
                     && let Ok(entry) = scope.admit(found, &mut ())
                 {
@@ -128,15 +125,10 @@ impl<'a> Scope<'a> {
         ControlFlow::Continue(())
     }
 
-    pub(super) fn layer(&self, source: Source) -> Option<&'a crate::policy::Layer> {
-        self.each_layer()
-            .find_map(|(of, layer)| (of == source).then_some(layer))
-    }
-
     pub(super) fn path_to(&self, at: Location) -> Option<Path> {
         match self.policy.toolsets.get(at.toolset) {
             Some(toolset) => toolset.path(at.slot, toolset.org == self.who.org),
-            None => (at.slot == DRAFT).then(Path::root),
+            None => Some(Path::root()),
         }
     }
 }

@@ -52,7 +52,7 @@ impl Policy {
             .iter()
             .take_while(|_| policy.toolsets.len() > 0)
         {
-            if tool.enabled && policy.homes(id).is_empty() {
+            if tool.enabled && policy.members(id).is_empty() {
                 let help = "add it to one, or no toolset's URL or grant will serve it";
                 review.warn(
                     Place::of(Section::Tools, &tool.name),
@@ -100,8 +100,8 @@ impl<'a> Review<'a> {
                     at,
                 );
             }
-            for (position, grant) in access.toolsets.iter().enumerate() {
-                let resolved = scope.resolve(layer, position, grant);
+            for position in 0..access.toolsets.len() {
+                let resolved = scope.resolve(layer, position);
                 self.toolset_grant(scope, source, resolved, at("toolsets").index(position));
             }
         }
@@ -137,7 +137,7 @@ impl<'a> Review<'a> {
 
     fn patterns(&mut self, scope: &Scope<'a>, matcher: &'a Matcher, at: &Place) {
         let (policy, org) = (self.policy, scope.who.org);
-        for (pattern, position) in &matcher.patterns {
+        for (pattern, position) in matcher.patterns() {
             let matches = || policy.matching(pattern, org).next().is_some();
             if !*self.matched.entry((pattern, org)).or_insert_with(matches) {
                 let help = "check its spelling; names are case-sensitive, and only * is special";
@@ -162,7 +162,7 @@ impl<'a> Review<'a> {
             grant,
             at: target,
             ..
-        }) = grant.filter(|g| g.is_in_force() && g.list.entries.ids().next().is_some())
+        }) = grant.filter(|g| g.is_in_force() && !g.list.entries.is_empty())
         else {
             let help = "its toolset or version is missing, empty, unpublished or not public";
             return self.warn(at, "this grant resolves to no tools", help);
@@ -176,8 +176,8 @@ impl<'a> Review<'a> {
         let ruled = list
             .entries
             .iter()
-            .filter(|&(_, entry)| !grant.via_url_only && has_rules(entry));
-        if let Some(tool) = ruled.map(|(tool, _)| &self.policy.tools[tool].name).min() {
+            .filter(|&&(_, entry)| !grant.via_url_only && has_rules(entry));
+        if let Some(tool) = ruled.map(|&(tool, _)| &self.policy.tools[tool].name).min() {
             let message = format!(
                 "this grant does not bind the entry's provider rules for {}",
                 Quoted(tool)
@@ -193,7 +193,7 @@ impl<'a> Review<'a> {
             scope,
             source,
             grant.expires_at,
-            list.entries.ids().map(|id| policy.known_tool(id)),
+            list.tools().map(|id| policy.known_tool(id)),
             at,
         );
     }
@@ -260,7 +260,7 @@ impl<'a> Review<'a> {
     fn toolset(&mut self, toolset: &Toolset) {
         let policy = self.policy;
         for slot in toolset.slots() {
-            for (tool, entry) in toolset.list(slot).entries.iter() {
+            for &(tool, entry) in toolset.list(slot).entries.iter() {
                 let (tool, entry) = (&policy.tools[tool], toolset.entry(entry));
                 let unmet = |sieve| {
                     !tool
@@ -288,9 +288,9 @@ impl<'a> Review<'a> {
         let named = condition
             .tools
             .as_ref()
-            .filter(|tools| tools.patterns.is_empty());
+            .filter(|tools| tools.patterns().is_empty());
         let ids: Vec<Id> = match named {
-            Some(tools) => tools.exact.ids().collect(),
+            Some(tools) => tools.exact().map(|(tool, _)| tool).collect(),
             None => scope.candidates_by(Resolved::is_in_force).collect(),
         };
         let mut tools: Vec<_> = (ids.into_iter().filter_map(|id| policy.tool_at(id)))

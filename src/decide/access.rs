@@ -1,53 +1,48 @@
 //! Check 3: whether a layer allows a tool.
 
 use super::recorder::{GrantAt, Lapse, Note, Recorder};
-use super::{Cause, Found, Location, Refusal, Scope};
-use crate::policy::toolset::{ABSENT, EntryId, List, Slot};
-use crate::policy::{Access, Grant, Layer, Snapshot};
-use crate::store::{Id, NONE};
-use crate::value::{AccessMode, Source};
+use super::{Cause, Found, Refusal, Scope};
+use crate::policy::member::{self, FEW_MEMBERS, Member};
+use crate::policy::toolset::{EntryId, List};
+use crate::policy::{Access, Grant, Layer, Location, Snapshot, Traits};
+use crate::store::Id;
+use crate::value::{AccessMode, Source, Time};
 
-/// A toolset grant as it stands for one request, whatever the tool.
-pub(crate) struct Resolved<'a> {
-    pub at: Location,
-    pub list: &'a List,
-    pub grant: &'a Grant,
-    live: bool,
-    visible: bool,
-    on_its_url: bool,
+/// A tool as the URL serves it.
+#[derive(Clone, Copy)]
+pub(super) struct Served<'a> {
+    pub found: Found<'a>,
+    pub members: &'a [Member],
+    /// The URL's.
+    pub toolset: Id,
+    pub entry: EntryId,
 }
 
-impl Resolved<'_> {
-    /// Whether it counts on some URL.
+impl Served<'_> {
+    /// Whether the URL is one of this member's toolset's own, and has the same entry.
     #[inline(always)]
-    pub fn is_in_force(&self) -> bool {
-        self.live & self.visible
-    }
-
-    #[inline(always)]
-    pub fn is_usable(&self) -> bool {
-        self.is_in_force() & self.on_its_url
+    fn is_on_url_of(&self, member: &Member) -> bool {
+        (member.toolset() == self.toolset) & (member.entry == self.entry)
     }
 }
 
-// Grants are combined with `|` and `&`. Which of them holds is too random to branch on.
 impl<'a> Scope<'a> {
     #[inline(always)]
-    pub(super) fn allow(
+    pub(super) fn allow<R: Recorder>(
         &self,
-        source: Source,
-        layer: Option<&'a Layer>,
-        found: Found<'_>,
-        entry: EntryId,
-        recorder: &mut impl Recorder,
+        index: usize,
+        served: Served<'_>,
+        recorder: &mut R,
     ) -> Result<(), Refusal> {
-        let verdict = match layer {
+        let source = Source::LAYERS[index];
+        let restricts = self.traits.has(Traits::ACCESS[index]);
+        let verdict = match restricts.then(|| self.layers[index].as_deref()).flatten() {
             Some(
                 layer @ Layer {
                     access: Some(access),
                     ..
                 },
-            ) => self.judge(source, layer, access, found, entry, recorder),
+            ) => self.judge(source, layer, access, served, recorder),
             _ => Ok(()),
         };
         recorder.note(|| Some(Note::Access(source, verdict)));
@@ -55,140 +50,167 @@ impl<'a> Scope<'a> {
     }
 
     #[inline(always)]
-    fn judge(
+    fn judge<R: Recorder>(
         &self,
         source: Source,
         layer: &Layer,
-        access: &'a Access,
-        Found { id, tool }: Found<'_>,
-        entry: EntryId,
-        recorder: &mut impl Recorder,
+        access: &Access,
+        served: Served<'_>,
+        recorder: &mut R,
     ) -> Result<(), Cause> {
+        let Found { id, tool } = served.found;
         if !access.kinds.contains(tool.kind) {
             return Err(Cause::KindNotAllowed);
         }
-        if let Some(position) = access.deny.as_ref().and_then(|d| d.find(id, &tool.name)) {
-            recorder.note(|| Some(Note::Denied(position)));
+        if let Some(deny) = &access.deny
+            && deny.matches(id, &tool.name)
+        {
+            recorder.note(|| deny.all(id, &tool.name).min().map(Note::Denied));
             return Err(Cause::Denied);
         }
         if access.mode == AccessMode::All {
             return Ok(());
         }
-
-        let exact = access.tools.exact.get(id) as usize;
-        let mut granted = self.by_tool(source, access, exact.wrapping_sub(1), exact != 0, recorder);
-        match &access.by_toolset {
-            Some(index) if self.policy.homes(id).len() < access.toolsets.len() => {
-                let homes = self.policy.homes(id).iter().chain(&[NONE]);
-                for &position in homes.filter_map(|home| index.get(home)).flatten() {
-                    let position = position as usize;
-                    granted |= self.by_toolset(
-                        source,
-                        layer,
-                        (position, &access.toolsets[position]),
-                        id,
-                        entry,
-                        recorder,
-                    );
-                }
+        let granted = if access.is_brief && served.members.len() <= FEW_MEMBERS && !R::WATCHES {
+            // All are tried, with `|`: which of them holds is too random to branch on.
+            let mut granted = access.tools.names_for_good(id);
+            for member in served.members {
+                granted |= access.needs.any_is_met(member, served.is_on_url_of(member));
             }
-            _ => {
-                for grant in access.toolsets.iter().enumerate() {
-                    granted |= self.by_toolset(source, layer, grant, id, entry, recorder);
-                }
+            granted
+        } else {
+            let (policy, now) = (self.policy, self.now);
+            Search {
+                policy,
+                now,
+                source,
+                layer,
+                access,
+                served,
             }
-        }
-        for (pattern, position) in &access.tools.patterns {
-            if granted
-                || pattern.matches(&tool.name)
-                    && self.by_tool(source, access, *position, true, recorder)
-            {
-                return Ok(());
-            }
-        }
-        granted.then_some(()).ok_or(Cause::NotGranted)
-    }
-
-    #[inline(always)]
-    fn by_tool(
-        &self,
-        source: Source,
-        access: &Access,
-        position: usize,
-        covers: bool,
-        recorder: &mut impl Recorder,
-    ) -> bool {
-        let live = self.now.is_before(access.tool_grant_expiry(position));
-        let lapse = (!live).then_some(Lapse::Expired);
-        recorder.note(|| covers.then_some(Note::Grant(source, GrantAt::Tools(position), lapse)));
-        covers & live
-    }
-
-    #[inline(always)]
-    fn by_toolset(
-        &self,
-        source: Source,
-        layer: &Layer,
-        (position, grant): (usize, &'a Grant),
-        tool: Id,
-        entry: EntryId,
-        recorder: &mut impl Recorder,
-    ) -> bool {
-        let Some(resolved) = self.resolve(layer, position, grant) else {
-            return false;
+            .any_grant_holds(recorder)
         };
-        let granted = resolved.list.entries.get(tool);
-        let same_entry = !grant.via_url_only | (granted == entry);
-        recorder.note(|| {
-            let checks = [
-                (resolved.live, Lapse::Expired),
-                (resolved.visible, Lapse::NotPublic),
-                (resolved.on_its_url, Lapse::OtherUrl),
-                (same_entry, Lapse::OtherEntry),
-            ];
-            let lapse = checks
-                .into_iter()
-                .find_map(|(met, lapse)| (!met).then_some(lapse));
-            (granted != ABSENT).then_some(Note::Grant(source, GrantAt::Toolsets(position), lapse))
-        });
-        (granted != ABSENT) & resolved.is_usable() & same_entry
+        granted.then_some(()).ok_or(Cause::NotGranted)
     }
 
     /// A layer's toolset grants that resolve.
     pub fn grants(&self, layer: &'a Layer) -> impl Iterator<Item = Resolved<'a>> {
-        let grants = layer
+        let positions = 0..layer
             .access
-            .iter()
-            .flat_map(|access| access.toolsets.iter().enumerate());
-        grants.filter_map(|(position, grant)| self.resolve(layer, position, grant))
+            .as_ref()
+            .map_or(0, |access| access.toolsets.len());
+        positions.filter_map(|position| self.resolve(layer, position))
     }
 
     /// `None` while another org's toolset or version is missing.
-    #[inline(always)]
-    pub fn resolve(
-        &self,
-        layer: &Layer,
-        position: usize,
-        grant: &'a Grant,
-    ) -> Option<Resolved<'a>> {
-        let (toolset, slot) = match grant.toolset {
-            NONE => find_late(self.policy, layer, position)?,
-            toolset => (toolset, grant.slot),
-        };
-        let list = self.policy.toolsets[toolset].list(slot);
+    pub fn resolve(&self, layer: &'a Layer, position: usize) -> Option<Resolved<'a>> {
+        let grant = &layer.access.as_ref()?.toolsets[position];
+        let at = target(self.policy, layer, position, grant)?;
+        let list = self.policy.list(at)?;
         Some(Resolved {
-            at: Location { toolset, slot },
+            at,
             list,
             grant,
-            live: self.now.is_before(grant.expires_at),
-            visible: list.is_visible(grant.own),
-            on_its_url: !grant.via_url_only | (toolset == self.at.toolset),
+            in_force: self.now.is_before(grant.expires_at) && list.is_visible(grant.own),
+            on_its_url: !grant.via_url_only || at.toolset == self.at.toolset,
         })
     }
 }
 
-#[cold]
-fn find_late(policy: &Snapshot, layer: &Layer, position: usize) -> Option<(Id, Slot)> {
+/// A toolset grant's list. Lists and reviews use it to find which tools to ask about.
+pub(crate) struct Resolved<'a> {
+    pub at: Location,
+    pub list: &'a List,
+    pub grant: &'a Grant,
+    in_force: bool,
+    on_its_url: bool,
+}
+
+impl Resolved<'_> {
+    /// Whether it counts on some URL.
+    pub fn is_in_force(&self) -> bool {
+        self.in_force
+    }
+
+    /// Whether it can count on this one.
+    pub fn is_usable(&self) -> bool {
+        self.in_force && self.on_its_url
+    }
+}
+
+#[inline]
+fn target(policy: &Snapshot, layer: &Layer, position: usize, grant: &Grant) -> Option<Location> {
+    if grant.at != Location::ROOT {
+        return Some(grant.at);
+    }
     let written = &layer.written.access.toolset_grants()[position];
-    Grant::target(policy, &written.toolset, written.version.as_ref(), false)
+    Grant::target(
+        policy,
+        &written.toolset,
+        written.version.as_ref(),
+        grant.own,
+    )
+}
+
+/// Looks for a grant among any number, with patterns and expiry.
+struct Search<'a> {
+    policy: &'a Snapshot,
+    now: Time,
+    source: Source,
+    layer: &'a Layer,
+    access: &'a Access,
+    served: Served<'a>,
+}
+
+impl Search<'_> {
+    #[inline(never)]
+    fn any_grant_holds(self, recorder: &mut impl Recorder) -> bool {
+        let (access, members) = (self.access, self.served.members);
+        let by_toolset = match &access.by_page {
+            Some(index) if members.len() < access.toolsets.len() => {
+                let pages = members
+                    .iter()
+                    .map(|member| member.page)
+                    .chain([Location::ROOT.page()]);
+                let mut lists = pages.filter_map(|page| index.get(&page));
+                lists.any(|list| {
+                    list.iter()
+                        .any(|&i| self.toolset_grant_holds(i as usize, recorder))
+                })
+            }
+            _ => (0..access.toolsets.len()).any(|i| self.toolset_grant_holds(i, recorder)),
+        };
+        let Found { id, tool } = self.served.found;
+        by_toolset
+            || access.tools.all(id, &tool.name).any(|position| {
+                let live = self.now.is_before(access.tool_grant_expiry(position));
+                let lapse = (!live).then_some(Lapse::Expired);
+                recorder.note(|| Some(Note::Grant(self.source, GrantAt::Tools(position), lapse)));
+                live
+            })
+    }
+
+    #[inline]
+    fn toolset_grant_holds(&self, position: usize, recorder: &mut impl Recorder) -> bool {
+        let (grant, served) = (&self.access.toolsets[position], &self.served);
+        let Some(at) = target(self.policy, self.layer, position, grant) else {
+            return false;
+        };
+        let live = self.now.is_before(grant.expires_at);
+        member::near(served.members, at).iter().any(|member| {
+            let holds = live && member.meets(grant.need(at), served.is_on_url_of(member));
+            recorder.note(|| {
+                let lapse = match () {
+                    () if holds => None,
+                    () if !live => Some(Lapse::Expired),
+                    () if !member.meets(grant.need(at), true) => Some(Lapse::NotPublic),
+                    () if member.toolset() != served.toolset => Some(Lapse::OtherUrl),
+                    () => Some(Lapse::OtherEntry),
+                };
+                let note = Note::Grant(self.source, GrantAt::Toolsets(position), lapse);
+                member.meets(at.need(), false).then_some(note)
+            });
+            holds
+        })
+    }
 }

@@ -7,9 +7,9 @@ use unicase::UniCase;
 
 use super::call::Given;
 use super::recorder::{Note, Recorder};
-use super::{Arguments, Found, Refusal, Scope};
+use super::{Arguments, Call, Found, Layers, Refusal, Scope};
 use crate::policy::condition::{Alternatives, Rule};
-use crate::policy::{Condition, Layer};
+use crate::policy::{Condition, Layer, Traits};
 use crate::value::text::{Quoted, join};
 use crate::value::{Exact, Source};
 
@@ -22,19 +22,19 @@ impl Scope<'_> {
     pub(super) fn test_conditions(
         &self,
         found: Found<'_>,
-        arguments: Arguments<'_>,
+        call: &Call<'_>,
         recorder: &mut impl Recorder,
     ) -> Result<Option<Source>, Refusal> {
-        match self.has_conditions {
+        match self.traits.has(Traits::CONDITIONS) {
             false => Ok(None),
-            true => test_layers(self.layers, found, arguments, recorder),
+            true => test_layers(self.layers, found, call.arguments, recorder),
         }
     }
 }
 
 #[inline(never)]
 fn test_layers(
-    layers: [Option<&Layer>; 3],
+    layers: Layers<'_>,
     found: Found<'_>,
     arguments: Arguments<'_>,
     recorder: &mut impl Recorder,
@@ -44,9 +44,11 @@ fn test_layers(
         let Some(layer) = layer else { continue };
         for (position, condition) in layer.conditions_on(found) {
             if let Some(alternatives) = &condition.arguments {
-                let verdict = test(alternatives, arguments);
-                recorder.note(|| Some(Note::Arguments(source, position, verdict.clone())));
-                verdict.map_err(|failure| Refusal::Argument(source, failure))?;
+                let holds = |rule: &Rule| rule.test(arguments).is_ok();
+                if !alternatives.iter().any(|rules| rules.iter().all(holds)) {
+                    return Err(Refusal::Argument(source, position as u32));
+                }
+                recorder.note(|| Some(Note::Arguments(source, position)));
             }
             if condition.approval {
                 recorder.note(|| Some(Note::Approval(source, position)));
@@ -73,26 +75,19 @@ impl Condition {
     #[inline]
     pub(crate) fn applies_to(&self, Found { id, tool }: Found<'_>) -> bool {
         self.kinds.contains(tool.kind)
-            && (self.tools.as_ref()).is_none_or(|tools| tools.find(id, &tool.name).is_some())
-            && self.except.find(id, &tool.name).is_none()
-    }
-}
-
-#[inline]
-fn test(alternatives: &Alternatives, arguments: Arguments<'_>) -> Result<(), ArgumentFailure> {
-    let holds = |rule: &Rule| rule.test(arguments).is_ok();
-    match alternatives.iter().any(|rules| rules.iter().all(holds)) {
-        true => Ok(()),
-        false => closest_failure(alternatives, arguments).map_or(Ok(()), Err),
+            && (self.tools.as_ref()).is_none_or(|tools| tools.matches(id, &tool.name))
+            && !self.except.matches(id, &tool.name)
     }
 }
 
 /// The first fault of the alternative that has the fewest, which is the likeliest to be meant.
 #[cold]
-fn closest_failure(
-    alternatives: &Alternatives,
+pub(super) fn closest_failure(
+    layer: &Layer,
+    position: u32,
     arguments: Arguments<'_>,
 ) -> Option<ArgumentFailure> {
+    let alternatives = layer.conditions[position as usize].arguments.as_ref()?;
     let faults = |alternative: usize| {
         let rules = (0..).zip(&alternatives[alternative]);
         rules.filter_map(move |(rule, test)| Some((rule, test.test(arguments).err()?)))
@@ -101,6 +96,7 @@ fn closest_failure(
     let (rule, fault) = faults(closest).next()?;
     Some(ArgumentFailure {
         alternatives: alternatives.clone(),
+        condition: position,
         alternative: closest as u32,
         rule,
         fault,
@@ -195,6 +191,7 @@ fn same_but_for_case(a: &str, b: &str) -> bool {
 #[derive(Clone)]
 pub struct ArgumentFailure {
     alternatives: Alternatives,
+    condition: u32,
     alternative: u32,
     rule: u32,
     fault: Fault,
@@ -204,6 +201,10 @@ impl ArgumentFailure {
     /// The argument, as the condition names it: a top-level key or a JSON Pointer.
     pub fn argument(&self) -> &str {
         &self.failed().key
+    }
+
+    pub(crate) fn condition(&self) -> usize {
+        self.condition as usize
     }
 
     pub(crate) fn alternative(&self) -> usize {

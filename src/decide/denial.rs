@@ -5,7 +5,7 @@ use std::fmt;
 use serde::ser::SerializeMap;
 use serde::{Serialize, Serializer};
 
-use super::{ArgumentFailure, Hold, Refusal, Rejections, Withheld};
+use super::{ArgumentFailure, Rejections, Withheld};
 use crate::limits::URL_BYTES;
 use crate::value::text::{Quoted, join};
 use crate::value::{Name, Source};
@@ -173,33 +173,6 @@ impl Denial {
         match self {
             Self::RateLimited { retry_after, .. } => Some(*retry_after),
             _ => None,
-        }
-    }
-}
-
-impl Refusal {
-    /// Only a denial that lists offers needs the snapshot, so only then is it asked for.
-    #[inline(always)]
-    pub(crate) fn into_denial(self, policy: impl FnOnce() -> Hold<'static>) -> Denial {
-        match self {
-            Self::NotServed(cause) => Denial::ToolNotInToolset {
-                similar: Box::default(),
-                cause: Withheld(cause),
-            },
-            Self::NotAllowed(by, cause) => Denial::ToolNotAllowed {
-                by,
-                cause: Withheld(cause),
-            },
-            Self::NotReadOnly => Denial::ToolNotReadOnly,
-            Self::Argument(by, failure) => Denial::ArgumentNotAllowed { by, failure },
-            Self::NoneLive => Denial::NoProviderAvailable,
-            Self::NoneMatches(ticket) => Denial::NoProviderMatchesRules {
-                rejected: Rejections {
-                    policy: policy(),
-                    ticket,
-                },
-            },
-            Self::Approval(by) => Denial::ApprovalRequired { by },
         }
     }
 }

@@ -4,7 +4,7 @@ use std::{borrow::Cow, fmt};
 
 use serde::{Deserialize, Serialize};
 
-use super::providers::Ticket;
+use super::ticket::Ticket;
 use super::{Denial, Hold};
 use crate::rules::Reason;
 use crate::value::text::{Plain, Quoted};

@@ -7,8 +7,9 @@ use smallvec::SmallVec;
 
 use super::view::Lists;
 use super::{Found, Resolved, Scope};
-use crate::policy::{Layer, Tool};
-use crate::store::{Id, IdMap};
+use crate::policy::toolset::List;
+use crate::policy::{Layer, Matcher, Tool};
+use crate::store::Id;
 use crate::value::{AccessMode, Kind, Time};
 
 /// A tool of the policy.
@@ -49,7 +50,19 @@ impl fmt::Debug for ToolInfo<'_> {
     }
 }
 
-type Proposal<'a> = SmallVec<[&'a IdMap; 8]>;
+/// Lists and exact names that hold all that something can allow.
+#[derive(Default)]
+struct Proposal<'a> {
+    lists: SmallVec<[&'a List; 4]>,
+    names: Option<&'a Matcher>,
+}
+
+impl Proposal<'_> {
+    fn size(&self) -> usize {
+        let lists = self.lists.iter().map(|list| list.entries.len());
+        lists.chain(self.names.map(Matcher::size)).sum()
+    }
+}
 
 impl<'a> Scope<'a> {
     /// Every tool that could pass checks 2 and 3, and others. Some may come twice.
@@ -63,48 +76,55 @@ impl<'a> Scope<'a> {
         counts: fn(&Resolved<'a>) -> bool,
     ) -> impl Iterator<Item = Id> + use<'a> {
         let policy = self.policy;
-        let size = |maps: &Proposal<'_>| maps.iter().map(|map| map.size()).sum::<usize>();
+        let by_url = policy.list(self.at).map(|list| Proposal {
+            lists: smallvec::smallvec![list],
+            names: None,
+        });
         let by_layers = self
-            .layers
-            .into_iter()
-            .filter_map(|layer| self.propose(layer?, counts));
-        let maps = by_layers.chain(self.entries.map(|entries| [entries].into_iter().collect()));
-        let maps = maps
-            .min_by_key(size)
-            .filter(|maps| size(maps) < policy.tools.len() * 2);
-        let (maps, names, all) = match (self.filters.lists, maps) {
+            .each_layer()
+            .filter_map(|(_, layer)| self.propose(layer, counts));
+        let least = by_layers.chain(by_url).min_by_key(Proposal::size);
+        let size = least.as_ref().map_or(usize::MAX, Proposal::size);
+        let (proposal, filter, all) = match (self.lists, least) {
             (
                 Lists::Sets(super::View {
                     tools: Some(names), ..
                 }),
-                maps,
-            ) if maps.as_ref().is_none_or(|maps| names.len() < size(maps)) => {
-                (Proposal::new(), Some(names), 0)
-            }
-            (_, Some(maps)) => (maps, None, 0),
-            (_, None) => (Proposal::new(), None, policy.tools.end()),
+                _,
+            ) if names.len() < size => (Proposal::default(), Some(names), 0),
+            (_, Some(least)) if size < policy.tools.len() * 2 => (least, None, 0),
+            _ => (Proposal::default(), None, policy.tools.end()),
         };
-        let named = names
-            .into_iter()
-            .flatten()
-            .filter_map(|name| policy.tools.id(name));
-        maps.into_iter()
-            .flat_map(IdMap::ids)
-            .chain(named)
+        (proposal.lists.into_iter().flat_map(List::tools))
+            .chain(
+                proposal
+                    .names
+                    .into_iter()
+                    .flat_map(Matcher::exact)
+                    .map(|(tool, _)| tool),
+            )
+            .chain(
+                filter
+                    .into_iter()
+                    .flatten()
+                    .filter_map(|name| policy.tools.id(name)),
+            )
             .chain(0..all)
     }
 
     /// What a layer's grants name, if that is all that it can allow.
     fn propose(&self, layer: &'a Layer, counts: fn(&Resolved<'a>) -> bool) -> Option<Proposal<'a>> {
         let access = layer.access.as_ref()?;
-        if access.mode == AccessMode::All || !access.tools.patterns.is_empty() {
-            return None;
-        }
-        let lists = self
-            .grants(layer)
-            .filter(counts)
-            .map(|grant| &grant.list.entries);
-        Some(lists.chain([&access.tools.exact]).collect())
+        (access.mode == AccessMode::Restricted && access.tools.patterns().is_empty()).then(|| {
+            Proposal {
+                lists: self
+                    .grants(layer)
+                    .filter(counts)
+                    .map(|grant| grant.list)
+                    .collect(),
+                names: Some(&access.tools),
+            }
+        })
     }
 
     /// The callable tools among `candidates`, each once, in the order of their names.

@@ -4,10 +4,11 @@ use std::{fmt, ops::Deref, sync::Arc};
 
 use arc_swap::Guard;
 
-use super::providers::{Choice, Ticket};
-use super::{Denial, ToolInfo, Who};
+use super::ticket::Ticket;
+use super::{Denial, Layers, ToolInfo, Who};
 use crate::meter::{Limit, Quota, Tally};
-use crate::policy::{Layer, Policy, Snapshot};
+use crate::policy::{Policy, Provider, Snapshot, Traits};
+use crate::store::Id;
 use crate::value::{Price, Source, Tier, Time};
 
 /// Keeps a snapshot alive. None of the ways writes to memory that other threads use.
@@ -70,7 +71,12 @@ pub struct Permit<'a> {
     ticket: Ticket,
 }
 
-impl Permit<'_> {
+impl<'a> Permit<'a> {
+    #[inline(always)]
+    pub(crate) fn new(policy: Hold<'a>, ticket: Ticket) -> Self {
+        Self { policy, ticket }
+    }
+
     /// The tool to run.
     pub fn tool(&self) -> ToolInfo<'_> {
         ToolInfo(self.ticket.tool(&self.policy))
@@ -79,17 +85,17 @@ impl Permit<'_> {
     /// The provider to try first, or `None` if the server runs the tool itself.
     #[inline]
     pub fn best(&self) -> Option<Route<'_>> {
-        self.ticket.best(&self.policy).map(Route)
+        self.ticket.best(&self.policy)
     }
 
     /// Every provider that may serve the call, best first, for failover.
     pub fn routes(&self) -> impl ExactSizeIterator<Item = Route<'_>> {
-        self.ticket.choices(&self.policy).into_iter().map(Route)
+        self.ticket.routes(&self.policy)
     }
 
     /// Whether the entry's rules left no offer and were dropped, under `FALLBACK_BEST`.
     pub fn fell_back(&self) -> bool {
-        self.ticket.fell_back
+        self.ticket.choice.fell_back
     }
 
     /// The revision of the policy that permitted the call.
@@ -118,34 +124,40 @@ impl fmt::Debug for Permit<'_> {
 
 /// An offer that a [`Permit`] allows.
 #[derive(Clone, Copy)]
-pub struct Route<'a>(pub(crate) Choice<'a>);
+pub struct Route<'a> {
+    pub(super) provider: &'a Provider,
+    /// With the two after it, this finds the price, which few hosts read.
+    pub(super) policy: &'a Snapshot,
+    pub(super) tool: Id,
+    pub(super) offer: u32,
+}
 
 impl<'a> Route<'a> {
     /// The provider's name.
     #[inline]
     pub fn provider(self) -> &'a str {
-        &self.0.1.name
+        &self.provider.name
     }
 
     /// What the call costs.
     #[inline]
     pub fn price(self) -> &'a Price {
-        &self.0.0.price
+        &self.policy.tools[self.tool].offers()[self.offer as usize].price
     }
 
     /// The provider's tier.
     pub fn tier(self) -> Tier {
-        self.0.1.standing.tier
+        self.provider.standing.tier
     }
 
     /// The provider's quality, if it was measured.
     pub fn quality(self) -> Option<f64> {
-        self.0.1.standing.quality()
+        self.provider.standing.quality()
     }
 
     /// The provider's payment address.
     pub fn payee(self) -> Option<&'a str> {
-        self.0.1.payee.as_deref()
+        self.provider.payee.as_deref()
     }
 }
 
@@ -173,14 +185,9 @@ impl fmt::Debug for Route<'_> {
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[must_use = "count the call against its limits, and settle it"]
-pub struct Unmetered<'a>(Permit<'a>);
+pub struct Unmetered<'a>(pub(crate) Permit<'a>);
 
 impl<'a> Unmetered<'a> {
-    #[inline(always)]
-    pub(crate) fn new(policy: Hold<'a>, ticket: Ticket) -> Self {
-        Self(Permit { policy, ticket })
-    }
-
     /// The limits to count against, all or none: the org's, the agent's, the credential's.
     pub fn limits(&self) -> impl Iterator<Item = Limit<'_>> {
         self.0
@@ -247,7 +254,7 @@ impl super::Scope<'_> {
     /// Check 10, in the engine's own meter.
     #[inline(always)]
     pub fn count(&self) -> Result<(), Denial> {
-        match self.has_limits {
+        match self.traits.has(Traits::LIMITS) {
             false => Ok(()),
             true => meter(self.policy, self.who, self.layers, self.now, 1),
         }
@@ -255,7 +262,7 @@ impl super::Scope<'_> {
 
     /// Check 10, without counting.
     pub fn has_room(&self) -> Result<(), Denial> {
-        match self.has_limits {
+        match self.traits.has(Traits::LIMITS) {
             false => Ok(()),
             true => meter(self.policy, self.who, self.layers, self.now, 0),
         }
@@ -266,7 +273,7 @@ impl super::Scope<'_> {
 fn meter(
     policy: &Snapshot,
     who: Who,
-    layers: [Option<&Layer>; 3],
+    layers: Layers<'_>,
     now: Time,
     calls: u64,
 ) -> Result<(), Denial> {
@@ -274,7 +281,7 @@ fn meter(
     if now == Time::UNKNOWN {
         return Err(Denial::TimeRequired);
     }
-    let quotas = layers.map(|layer| layer?.quota.as_ref());
+    let quotas = layers.map(|layer| layer.as_ref()?.quota.as_ref());
     policy
         .meter
         .count(who.org, quotas, now, calls)

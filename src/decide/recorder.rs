@@ -1,8 +1,7 @@
 //! How an explanation watches the decision.
 
-use super::Cause;
-use super::arguments::ArgumentFailure;
-use super::providers::Ticket;
+use super::providers::Choice;
+use super::{Cause, Refusal};
 use crate::value::Source;
 
 /// Something that the decision found, in the order in which it found it.
@@ -17,12 +16,12 @@ pub(crate) enum Note {
     Access(Source, Result<(), Cause>),
     /// The layers and a read-only credential allow the tool.
     Kind,
-    /// The verdict on the arguments of the condition at this position.
-    Arguments(Source, usize, Result<(), ArgumentFailure>),
+    /// The arguments meet the condition at this position.
+    Arguments(Source, usize),
     /// The condition at this position wants approval.
     Approval(Source, usize),
-    /// The offers were tested: as the call asked, and as it ended unless none was live.
-    Routed(Ticket, Option<Ticket>),
+    /// The offers were tested.
+    Routed(Result<Choice, Refusal>),
 }
 
 #[derive(Clone, Copy)]
@@ -41,16 +40,23 @@ pub(crate) enum Lapse {
 }
 
 pub(crate) trait Recorder {
+    /// Whether it keeps notes, and so wants to know which grant held.
+    const WATCHES: bool;
+
     /// The note is made only if it is kept, so a decision that nobody watches pays nothing.
     fn note(&mut self, note: impl FnOnce() -> Option<Note>);
 }
 
 impl Recorder for () {
+    const WATCHES: bool = false;
+
     #[inline(always)]
     fn note(&mut self, _: impl FnOnce() -> Option<Note>) {}
 }
 
 impl Recorder for Vec<Note> {
+    const WATCHES: bool = true;
+
     fn note(&mut self, note: impl FnOnce() -> Option<Note>) {
         self.extend(note());
     }

@@ -7,7 +7,7 @@ use foldhash::HashSet;
 use super::Denial;
 use super::query::{self, Parameter, Settings};
 use crate::limits::URL_BYTES;
-use crate::policy::Tool;
+use crate::policy::{Tool, Traits};
 use crate::value::{DiscoveryMode, Kind, Name, Path};
 
 /// A URL as a typed value, for a host with a URL layout of its own. The default is `/`.
@@ -97,17 +97,9 @@ impl View {
         Ok(view.toolsets(list(Parameter::Toolsets).unwrap_or_default()))
     }
 
-    #[inline]
-    pub(crate) fn filters(&self) -> Filters<'_> {
-        let listed = self.tools.is_some() || self.categories.is_some();
-        Filters::new(
-            self.settings,
-            if listed {
-                Lists::Sets(self)
-            } else {
-                Lists::None
-            },
-        )
+    pub(crate) fn traits(&self) -> Traits {
+        self.settings
+            .traits(self.tools.is_some() || self.categories.is_some())
     }
 }
 
@@ -161,14 +153,6 @@ impl<'a> From<&'a View> for Url<'a> {
     }
 }
 
-/// The part of a view that narrows what its path serves.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Filters<'a> {
-    pub free: bool,
-    readonly: bool,
-    pub lists: Lists<'a>,
-}
-
 /// Where `tools` and `category` are found.
 #[derive(Clone, Copy, Default)]
 pub(crate) enum Lists<'a> {
@@ -179,31 +163,21 @@ pub(crate) enum Lists<'a> {
     Sets(&'a View),
 }
 
-impl<'a> Filters<'a> {
-    #[inline]
-    pub fn new(settings: Settings, lists: Lists<'a>) -> Self {
-        Self {
-            free: settings.free | settings.readonly,
-            readonly: settings.readonly,
-            lists,
-        }
+impl Settings {
+    pub fn traits(self, has_lists: bool) -> Traits {
+        let free = self.free | self.readonly;
+        Traits::FILTERED.when(free | has_lists)
+            | Traits::FREE_URL.when(free)
+            | Traits::READ_URL.when(self.readonly)
     }
+}
 
-    #[inline(always)]
-    pub fn keep(&self, tool: &Tool) -> bool {
-        !self.narrow() || (*self).test(tool)
-    }
-
-    /// Whether they can leave anything out.
-    #[inline(always)]
-    pub fn narrow(&self) -> bool {
-        self.free || !matches!(self.lists, Lists::None)
-    }
-
+impl Lists<'_> {
+    /// Whether the URL's filters keep a tool.
     #[inline(never)]
-    fn test(self, tool: &Tool) -> bool {
+    pub fn keep(self, tool: &Tool, traits: Traits) -> bool {
         let category = || tool.about().category.as_deref();
-        let listed = match self.lists {
+        let listed = match self {
             Lists::None => [None; 2],
             Lists::Query(query) => [
                 query::any_item(query, Parameter::Tools, |item| tool.name == item),
@@ -221,7 +195,7 @@ impl<'a> Filters<'a> {
         let lists_free = |offers: &[_]| matches!(offers, [crate::policy::Offer { price, .. }, ..] if price.is_free());
         let free = || tool.kind != Kind::Spend && tool.offers.as_deref().is_none_or(lists_free);
         !listed.contains(&Some(false))
-            && (!self.free || free())
-            && (!self.readonly || tool.kind == Kind::Read)
+            && (!traits.has(Traits::FREE_URL) || free())
+            && (!traits.has(Traits::READ_URL) || tool.kind == Kind::Read)
     }
 }

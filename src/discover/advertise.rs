@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::Definition;
 use crate::decide::{Scope, View};
-use crate::store::IdMap;
+use crate::policy::toolset::List;
 use crate::value::{DiscoveryMode, Name};
 
 /// The answer to `tools/list`. It serialises as that result: `{"tools": [...]}`.
@@ -65,7 +65,7 @@ impl<'a> Scope<'a> {
             .filter(|&name| name != "all")
         {
             match self.named_toolset(name) {
-                Some(at) => lists.extend(at.entries(policy)),
+                Some(at) => lists.extend(policy.list(at)),
                 None => ignored.push(name),
             }
         }
@@ -79,7 +79,7 @@ impl<'a> Scope<'a> {
                 .core
                 .iter()
                 .filter_map(|name| policy.tools.id(name));
-            let pinned = core.chain(lists.into_iter().flat_map(IdMap::ids));
+            let pinned = core.chain(lists.into_iter().flat_map(List::tools));
             tools.extend(self.callable_among(pinned).map(Definition::of));
         }
         Advertised {

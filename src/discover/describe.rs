@@ -56,7 +56,8 @@ impl<'a> Scope<'a> {
     /// `None` unless the tool is callable.
     pub fn describe(&self, name: &str) -> Option<Description<'a>> {
         let found = self.policy.find_tool(name)?;
-        let (ticket, about) = (self.callable(found)?, found.tool.about());
+        let ticket = self.ticket(found, Door::Direct, self.callable(found)?);
+        let about = found.tool.about();
         let (mut conditions, mut needs_approval) = (Vec::new(), false);
         for (_, layer) in self.each_layer() {
             for (position, condition) in layer.conditions_on(found) {
@@ -75,7 +76,7 @@ impl<'a> Scope<'a> {
             description: about.description.as_deref(),
             kind: found.tool.kind,
             input_schema: about.input_schema.as_ref(),
-            best_price: ticket.best(self.policy).map(|(offer, _)| &offer.price),
+            best_price: ticket.best(self.policy).map(|route| route.price()),
             run_with: self.door_for(found),
             conditions,
             needs_approval,

@@ -77,7 +77,7 @@ impl<'a> Scope<'a> {
         let found = |position: u32| self.policy.known_tool(catalog.tools[position as usize]);
         let within = search
             .toolset
-            .map(|name| self.named_toolset(name)?.entries(self.policy));
+            .map(|name| self.policy.list(self.named_toolset(name)?));
         let wanted = |&position: &u32| {
             within.is_none_or(|list| {
                 list.is_some_and(|list| list.contains(catalog.tools[position as usize]))

@@ -2,7 +2,8 @@
 
 use foldhash::HashMap;
 
-use crate::decide::{Location, Scope};
+use crate::decide::Scope;
+use crate::policy::Location;
 use crate::policy::toolset::{DRAFT, LATEST_PUBLIC};
 use crate::store::Id;
 use crate::value::Name;
@@ -64,10 +65,10 @@ impl Scope<'_> {
 
         let mut lists = HashMap::default();
         for (position, &tool) in (0..).zip(tools) {
-            for &home in policy.homes(tool) {
+            for home in policy.homes(tool) {
                 let toolset = &policy.toolsets[home];
                 for Shown { at, members } in lists.entry(home).or_insert_with(|| lists_of(home)) {
-                    if toolset.list(at.slot).entries.contains(tool) {
+                    if toolset.list(at.slot).contains(tool) {
                         members.push(position);
                     }
                 }

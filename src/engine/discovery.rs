@@ -5,7 +5,6 @@ use crate::decide::{Call, Cause, Denial, Door, Permit, Scope, ToolInfo, Unmetere
 use crate::discover::catalog::Catalog;
 use crate::discover::dispatch::Request;
 use crate::discover::{Advertised, Description, Dispatch, Search};
-use crate::meter::Tally;
 use crate::paging::Paged;
 use crate::value::Time;
 use crate::value::name::META_TOOLS;
@@ -65,13 +64,7 @@ impl Session {
         &mut self,
         call: impl Into<Call<'a>>,
     ) -> Result<Dispatch<'a, Permit<'_>>, Denial> {
-        Ok(match self.handle(call.into(), Metering::Own)? {
-            Dispatch::Answer(answer) => Dispatch::Answer(answer),
-            Dispatch::Run { permit, arguments } => Dispatch::Run {
-                permit: permit.settle(Tally::Counted)?,
-                arguments,
-            },
-        })
+        self.handle(call.into(), Metering::Own, |permit| permit)
     }
 
     /// As [`dispatch`](Self::dispatch), but leaves the counting to the host's own meter.
@@ -82,14 +75,15 @@ impl Session {
         &mut self,
         call: impl Into<Call<'a>>,
     ) -> Result<Dispatch<'a, Unmetered<'_>>, Denial> {
-        self.handle(call.into(), Metering::Hosts)
+        self.handle(call.into(), Metering::Hosts, Unmetered)
     }
 
-    fn handle<'a>(
-        &mut self,
+    fn handle<'s, 'a, P>(
+        &'s mut self,
         call: Call<'a>,
         metering: Metering,
-    ) -> Result<Dispatch<'a, Unmetered<'_>>, Denial> {
+        wrap: fn(Permit<'s>) -> P,
+    ) -> Result<Dispatch<'a, P>, Denial> {
         let scope = self.ready(call.now).and_then(|now| self.scope(now))?;
         let answer = match Request::of(call)? {
             Request::ListToolsets => scope.list_toolsets(self.catalog(&scope)),
@@ -101,7 +95,7 @@ impl Session {
             Request::Run(call) => {
                 return match self.check(&call, metering) {
                     Ok(permit) => Ok(Dispatch::Run {
-                        permit,
+                        permit: wrap(permit),
                         arguments: call.arguments.as_object(),
                     }),
                     Err(Denial::ToolNotInToolset { cause, .. }) => {

@@ -13,9 +13,10 @@ pub use session::Session;
 
 use crate::analyze::{Explanation, explain::explain};
 use crate::change::{Applied, Change};
-use crate::decide::{Call, Caller, Denial, Hold, Permit, Scope, ToolInfo, Unmetered, Url};
+use crate::decide::{
+    Call, Caller, Denial, Hold, Metering, Permit, Scope, ToolInfo, Unmetered, Url,
+};
 use crate::discover::Scorer;
-use crate::meter::Tally;
 use crate::policy::{Policy, Snapshot};
 use crate::problem::PolicyError;
 use crate::value::{Name, Time};
@@ -54,13 +55,6 @@ struct Shared {
     current: ArcSwap<Snapshot>,
     writer: Mutex<()>,
     listeners: Mutex<Vec<Weak<Listener>>>,
-}
-
-/// Whether a decision counts in the engine's own meter.
-#[derive(Clone, Copy, PartialEq)]
-enum Metering {
-    Own,
-    Hosts,
 }
 
 impl Engine {
@@ -122,8 +116,7 @@ impl Engine {
         url: impl Into<Url<'a>>,
         call: impl Into<Call<'a>>,
     ) -> Result<Permit<'static>, Denial> {
-        self.check(caller, url.into(), &call.into(), Metering::Own)?
-            .settle(Tally::Counted)
+        self.check(caller, url.into(), &call.into(), Metering::Own)
     }
 
     /// As [`decide`](Self::decide), but leaves the counting to the host's own meter.
@@ -137,6 +130,7 @@ impl Engine {
         call: impl Into<Call<'a>>,
     ) -> Result<Unmetered<'static>, Denial> {
         self.check(caller, url.into(), &call.into(), Metering::Hosts)
+            .map(Unmetered)
     }
 
     fn check(
@@ -145,19 +139,18 @@ impl Engine {
         url: Url<'_>,
         call: &Call<'_>,
         metering: Metering,
-    ) -> Result<Unmetered<'static>, Denial> {
+    ) -> Result<Permit<'static>, Denial> {
         let policy = self.shared.current.load();
         // Looked up first, so that its cache misses overlap with the caller's.
         let found = policy.find_tool(call.tool);
-        let scope = Scope::of(&policy, caller, call.now)?.on(url, &self.skipped)?;
-        let ticket = match scope.check(found, call, &mut ()) {
-            Ok(ticket) => ticket,
-            Err(refusal) => return Err(refusal.into_denial(|| Hold::Guard(policy))),
+        let Some(mut scope) = Scope::find(&policy, caller, call.now) else {
+            return Err(Denial::UnknownCaller);
         };
-        if metering == Metering::Own {
-            scope.count()?;
-        }
-        Ok(Unmetered::new(Hold::Guard(policy), ticket))
+        scope.check_expiry()?;
+        scope.go_to(url, &self.skipped)?;
+        scope
+            .decide(found, call, metering, &mut ())?
+            .holding(Hold::Guard(policy), |guard| guard)
     }
 
     /// Makes the decision that [`decide`](Self::decide) would, without counting it, and tells why.

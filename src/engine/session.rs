@@ -6,13 +6,12 @@ use std::sync::{Arc, OnceLock};
 
 use super::{Engine, Metering, Shared};
 use crate::decide::{
-    Call, Caller, Denial, Filters, Hold, Location, Permit, Scope, ToolInfo, Unmetered, Url, View,
-    Who,
+    Call, Caller, Denial, Hold, Lists, Permit, Scope, ToolInfo, Unmetered, Url, View, Who,
 };
 use crate::discover::{Scorer, catalog::Catalog};
-use crate::meter::{Allowance, Tally};
-use crate::policy::{Layer, Policy, Snapshot};
-use crate::store::{Id, IdMap, NONE};
+use crate::meter::Allowance;
+use crate::policy::{Layer, Location, Policy, Snapshot, Traits};
+use crate::store::{Id, NONE};
 use crate::value::{Source, Time};
 
 /// A caller on a URL, for the life of a connection. It is the quickest way to decide.
@@ -61,13 +60,9 @@ struct State {
     status: Status,
     who: Who,
     layers: [Option<Arc<Layer>>; 3],
-    read_only: bool,
-    has_conditions: bool,
-    has_limits: bool,
-    filtered: bool,
+    traits: Traits,
     expires_at: Time,
     at: Location,
-    entries: Option<IdMap>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -81,8 +76,8 @@ impl State {
     fn new(policy: &Snapshot, identity: &Identity) -> Option<Self> {
         let party = policy.parties(identity.source).get(identity.id);
         let party = party.filter(|party| party.born == identity.born)?;
-        let scope = Scope::of_party(policy, identity.source, identity.id, party);
-        let location = scope.locate(identity.view.path.as_str());
+        let scope = Scope::of_party(policy, identity.source, identity.id, party, Time::UNKNOWN);
+        let location = policy.locate(scope.who.org, identity.view.path.as_str());
         Some(Self {
             status: if location.is_some() {
                 Status::Open
@@ -90,16 +85,10 @@ impl State {
                 Status::UrlGone
             },
             who: scope.who,
-            layers: scope.who.parties(policy).map(|party| party?.layer.clone()),
-            read_only: scope.read_only,
-            has_conditions: scope.has_conditions,
-            has_limits: scope.has_limits,
-            filtered: identity.view.filters().narrow(),
+            layers: scope.layers.map(Clone::clone),
+            traits: scope.traits | identity.view.traits(),
             expires_at: party.expires_at,
             at: location.unwrap_or(Location::ROOT),
-            entries: location
-                .and_then(|location| location.entries(policy))
-                .cloned(),
         })
     }
 }
@@ -167,32 +156,32 @@ impl Session {
     }
 
     /// Check 1, in the snapshot that the session last saw.
-    #[inline(always)]
     pub(super) fn scope(&self, now: Time) -> Result<Scope<'_>, Denial> {
+        let scope = self.unchecked(now);
+        self.check_standing(&scope).map(|()| scope)
+    }
+
+    #[inline(always)]
+    fn unchecked(&self, now: Time) -> Scope<'_> {
         let state = &self.state;
-        if state.status == Status::Ended {
-            return Err(Denial::UnknownCaller);
-        }
-        let [org, agent, credential] = &state.layers;
-        let scope = Scope {
+        Scope {
             policy: &self.policy,
             who: state.who,
-            layers: [org.as_deref(), agent.as_deref(), credential.as_deref()],
-            read_only: state.read_only,
-            has_conditions: state.has_conditions,
-            has_limits: state.has_limits,
+            layers: [&state.layers[0], &state.layers[1], &state.layers[2]],
+            traits: state.traits,
             at: state.at,
-            entries: state.entries.as_ref(),
-            filters: if state.filtered {
-                self.identity.view.filters()
-            } else {
-                Filters::default()
-            },
+            lists: Lists::Sets(&self.identity.view),
             now,
-        };
-        match (scope.at(now, state.expires_at)?, state.status) {
-            (scope, Status::Open) => Ok(scope),
-            _ => Err(Denial::UrlNotFound),
+            expires_at: state.expires_at,
+        }
+    }
+
+    #[inline(always)]
+    fn check_standing(&self, scope: &Scope<'_>) -> Result<(), Denial> {
+        match self.state.status {
+            Status::Open => scope.check_expiry(),
+            Status::UrlGone => scope.check_expiry().and(Err(Denial::UrlNotFound)),
+            Status::Ended => Err(Denial::UnknownCaller),
         }
     }
 
@@ -208,8 +197,7 @@ impl Session {
     #[inline]
     pub fn decide<'a>(&mut self, call: impl Into<Call<'a>>) -> Result<Permit<'_>, Denial> {
         self.catch_up();
-        self.check(&call.into(), Metering::Own)?
-            .settle(Tally::Counted)
+        self.check(&call.into(), Metering::Own)
     }
 
     /// As [`decide`](Self::decide), but leaves the counting to the host's own meter.
@@ -221,25 +209,18 @@ impl Session {
         call: impl Into<Call<'a>>,
     ) -> Result<Unmetered<'_>, Denial> {
         self.catch_up();
-        self.check(&call.into(), Metering::Hosts)
+        self.check(&call.into(), Metering::Hosts).map(Unmetered)
     }
 
-    pub(super) fn check(
-        &self,
-        call: &Call<'_>,
-        metering: Metering,
-    ) -> Result<Unmetered<'_>, Denial> {
+    pub(super) fn check(&self, call: &Call<'_>, metering: Metering) -> Result<Permit<'_>, Denial> {
         // Looked up first, so that the branches on the caller resolve while this is under way.
         let found = self.policy.find_tool(call.tool);
-        let scope = self.scope(call.now)?;
-        let lease = || Hold::Lease(Arc::clone(&self.lease));
-        let ticket = scope
-            .check(found, call, &mut ())
-            .map_err(|refusal| refusal.into_denial(lease))?;
-        if metering == Metering::Own {
-            scope.count()?;
-        }
-        Ok(Unmetered::new(Hold::Borrowed(&self.policy), ticket))
+        let scope = self.unchecked(call.now);
+        self.check_standing(&scope)?;
+        let lease = |_| Hold::Lease(Arc::clone(&self.lease));
+        scope
+            .decide(found, call, metering, &mut ())?
+            .holding(Hold::Borrowed(&self.policy), lease)
     }
 
     /// The tools that a direct call could reach, in the order of their names' bytes.

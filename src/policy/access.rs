@@ -5,15 +5,12 @@ use smallvec::SmallVec;
 
 use super::check::At;
 use super::layer::Context;
-use super::toolset::{DRAFT, LATEST, LATEST_PUBLIC, Slot};
-use super::{Matcher, Snapshot};
+use super::member::{Need, Needs, Page};
+use super::toolset::{DRAFT, LATEST, LATEST_PUBLIC};
+use super::{Location, Matcher, Snapshot};
 use crate::document::{self, ToolsetGrant};
-use crate::store::{Id, NONE};
 use crate::value::text::{Quoted, join};
 use crate::value::{AccessMode, Kind, Name, Selector, Time, Version, name};
-
-/// Up to this many toolset grants, trying each is quicker than finding the right ones.
-const FEW_GRANTS: usize = 4;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct Kinds(u8);
@@ -36,27 +33,32 @@ impl Kinds {
     }
 }
 
+// In the order in which a decision reads them.
 #[derive(Clone)]
+#[repr(C)]
 pub(crate) struct Access {
-    pub mode: AccessMode,
     pub kinds: Kinds,
+    pub mode: AccessMode,
+    /// Whether `needs`, and the tools that `tools` names for good, are all of its grants.
+    pub is_brief: bool,
     pub deny: Option<Box<Matcher>>,
+    /// Those of the first toolset grants.
+    pub needs: Needs,
     pub tools: Matcher,
     /// By position. Empty if no tool grant expires.
     tool_expiries: Box<[Time]>,
     /// By position.
     pub toolsets: Box<[Grant]>,
-    /// When there are many: the positions of the grants on each toolset.
-    pub by_toolset: Option<Box<HashMap<Id, SmallVec<[u32; 4]>>>>,
+    /// When there are many: the positions of the grants on each page of a toolset's slots.
+    pub by_page: Option<Box<HashMap<Page, SmallVec<[u32; 4]>>>>,
 }
 
 /// A toolset grant.
 #[derive(Clone)]
 pub(crate) struct Grant {
-    /// `NONE` if it is another org's, and was missing. It is then looked up by name on each read,
+    /// `ROOT` if it is another org's, and was missing. It is then looked up by name on each read,
     /// so that publishing need not look for the grants that were waiting.
-    pub toolset: Id,
-    pub slot: Slot,
+    pub at: Location,
     pub expires_at: Time,
     pub via_url_only: bool,
     /// Whether the toolset is the caller's org's, and so need not be public.
@@ -103,31 +105,45 @@ impl Access {
         let index = || {
             let mut index = Box::<HashMap<_, SmallVec<_>>>::default();
             for (position, grant) in (0..).zip(&toolsets) {
-                index.entry(grant.toolset).or_default().push(position);
+                index.entry(grant.at.page()).or_default().push(position);
             }
             index
         };
         let deny = || Box::new(Matcher::of_names(&from.deny, &|| at().key("deny"), cx));
+        let tools = Matcher::compile(patterns, expiry, &|| at().key("tools"), cx);
+        let lasts = |grant: &Grant| grant.at != Location::ROOT && grant.expires_at == Time::NEVER;
         Some(Self {
-            mode: from.mode,
             kinds: Kinds::new(from.kinds.as_deref()),
+            mode: from.mode,
+            is_brief: !tools.has_more()
+                && toolsets.len() <= Needs::LANES
+                && toolsets.iter().all(lasts),
             deny: (!from.deny.is_empty()).then(deny),
-            tools: Matcher::compile(patterns, expiry, &|| at().key("tools"), cx),
+            needs: Needs::new(toolsets.iter().map(|grant| grant.need(grant.at))),
+            tools,
             tool_expiries: (0..grants.len()).filter(|_| expiring).map(expiry).collect(),
-            by_toolset: (toolsets.len() > FEW_GRANTS).then(index),
+            by_page: (toolsets.len() > Needs::LANES).then(index),
             toolsets,
         })
     }
 }
 
 impl Grant {
-    /// The toolset and the slot that a grant means, if both exist.
+    /// What it asks of a tool, once it has been found to mean `at`.
+    #[inline]
+    pub fn need(&self, at: Location) -> Need {
+        at.need()
+            .shared_if(!self.own)
+            .on_its_url_if(self.via_url_only)
+    }
+
+    /// The list that a grant means, if its toolset and its version exist.
     pub fn target(
         of: &Snapshot,
         name: &str,
         version: Option<&Selector>,
         own: bool,
-    ) -> Option<(Id, Slot)> {
+    ) -> Option<Location> {
         let (id, toolset) = of.toolsets.find(name)?;
         let slot = match version {
             Some(Selector::Exact(version)) => toolset.slot(version)?,
@@ -135,7 +151,7 @@ impl Grant {
             Some(Selector::Latest) => LATEST,
             Some(Selector::Draft) | None => DRAFT,
         };
-        Some((id, slot))
+        Some(Location { toolset: id, slot })
     }
 
     fn compile(from: &ToolsetGrant, at: At<'_>, cx: &Context<'_>) -> Self {
@@ -151,10 +167,8 @@ impl Grant {
                 false => check_foreign(from, &name, at, cx),
             }
         }
-        let (toolset, slot) = target.unwrap_or((NONE, DRAFT));
         Self {
-            toolset,
-            slot,
+            at: target.unwrap_or(Location::ROOT),
             expires_at: from.expires_at.unwrap_or(Time::NEVER),
             via_url_only: from.via_url_only,
             own,

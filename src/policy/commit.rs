@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::check::Check;
 use super::delta::{Changes, Delta};
 use super::layer::Context;
-use super::{Layer, Party, Provider, Snapshot, Tool, Toolset};
+use super::{Layer, Party, Provider, Snapshot, Tool, Toolset, Traits};
 use crate::document::{self, record::twice};
 use crate::problem::{Place, PolicyError};
 use crate::store::{Id, NONE};
@@ -101,7 +101,7 @@ impl Commit<'_> {
     fn toolsets(&mut self, changes: Changes<document::Toolset>) {
         for name in changes.gone() {
             if let Some(id) = self.next.toolsets.remove(0, name) {
-                self.next.reindex(id, self.base.toolsets.get(id), None);
+                self.reindex(id, self.base.toolsets.get(id), None);
             }
         }
         for key in changes.written.keys() {
@@ -116,9 +116,14 @@ impl Commit<'_> {
         for (key, toolset) in changes.written {
             let toolset = Toolset::compile(&key, toolset, &self.next, &self.check);
             let (id, old) = self.next.toolsets.put(toolset.clone());
-            self.next.reindex(id, old.as_ref(), Some(&toolset));
+            self.reindex(id, old.as_ref(), Some(&toolset));
             self.check_versions_kept(&toolset);
         }
+    }
+
+    fn reindex(&mut self, id: Id, old: Option<&Toolset>, new: Option<&Toolset>) {
+        self.next.update_addresses(id, old, new);
+        self.next.update_members(id, old, new);
     }
 
     fn check_versions_kept(&self, new: &Toolset) {
@@ -192,7 +197,7 @@ impl Commit<'_> {
             let (parent, org) = agent.map_or((NONE, NONE), |(id, agent)| (id, agent.parent));
             let party = Party {
                 parent,
-                read_only: credential.read_only,
+                traits: Traits::READ_ONLY.when(credential.read_only),
                 expires_at: credential.expires_at.unwrap_or(Time::NEVER),
                 ..Party::bare(name, old.map_or(self.next.births, |old| old.born))
             };
@@ -210,9 +215,12 @@ impl Commit<'_> {
 
     fn put_party(&mut self, source: Source, mut party: Party, org: Id, layer: document::Layer) {
         let (of, check) = (&self.next, &self.check);
-        party.has_conditions = !layer.conditions.is_empty();
-        party.has_limit = layer.calls_per_hour.is_some();
+        party.org = org;
         party.layer = Layer::compile(source, &party.name, layer, &Context { of, check, org });
+        party.traits = party
+            .layer
+            .iter()
+            .fold(party.traits, |own, layer| own | layer.traits(source));
         self.next.parties_mut(source).put(party);
     }
 

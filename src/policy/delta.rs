@@ -135,11 +135,7 @@ impl Delta {
 
         self.discovery
             .get_or_insert_with(|| (*base.discovery).clone());
-        let homes: HashSet<Id> = tools
-            .iter()
-            .flat_map(|&tool| base.homes(tool))
-            .copied()
-            .collect();
+        let homes: HashSet<Id> = tools.iter().flat_map(|&tool| base.homes(tool)).collect();
         for (id, toolset) in base.toolsets.iter() {
             if homes.contains(&id) || toolset.providers().any(|p| providers.contains(&p)) {
                 self.open::<Toolset>(base, &toolset.name);

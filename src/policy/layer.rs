@@ -16,15 +16,51 @@ pub(crate) struct Party {
     pub name: Name,
     /// An agent's org, or a credential's agent.
     pub parent: Id,
+    pub org: Id,
     /// The commit that created it. A session tells by this whether a name is still its caller.
     pub born: u64,
     pub expires_at: Time,
-    pub read_only: bool,
-    /// What its layer has, known without reading that.
-    pub has_conditions: bool,
-    pub has_limit: bool,
+    pub traits: Traits,
     /// `None` if it restricts nothing, as with most credentials.
     pub layer: Option<Arc<Layer>>,
+}
+
+/// Which checks have anything to do, known without reading the layers or the URL.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Traits(u32);
+
+impl Traits {
+    /// By layer.
+    pub const ACCESS: [Self; 3] = [Self(1), Self(2), Self(4)];
+    pub const CONDITIONS: Self = Self(8);
+    pub const LIMITS: Self = Self(16);
+    /// The credential is `read_only`.
+    pub const READ_ONLY: Self = Self(32);
+    /// The URL has a filter.
+    pub const FILTERED: Self = Self(64);
+    /// The URL serves only what is free.
+    pub const FREE_URL: Self = Self(128);
+    /// The URL serves only reads.
+    pub const READ_URL: Self = Self(256);
+
+    #[inline(always)]
+    pub fn when(self, holds: bool) -> Self {
+        if holds { self } else { Self::default() }
+    }
+
+    #[inline(always)]
+    pub fn has(self, other: Self) -> bool {
+        self.0 & other.0 != 0
+    }
+}
+
+impl std::ops::BitOr for Traits {
+    type Output = Self;
+
+    #[inline(always)]
+    fn bitor(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
 }
 
 impl Named for Party {
@@ -34,10 +70,12 @@ impl Named for Party {
     }
 }
 
+// What most decisions read comes first, in adjoining cache lines.
 #[derive(Clone)]
+#[repr(C)]
 pub(crate) struct Layer {
-    pub access: Option<Access>,
     pub sieve: Option<Sieve>,
+    pub access: Option<Access>,
     pub conditions: Box<[Condition]>,
     pub quota: Option<Quota>,
     /// For exports, and for the places that explanations point to.
@@ -70,15 +108,14 @@ impl Source {
 }
 
 impl Party {
-    pub fn bare(name: Name, born: u64) -> Self {
+    pub(super) fn bare(name: Name, born: u64) -> Self {
         Self {
             name,
             parent: NONE,
             born,
             expires_at: Time::NEVER,
-            read_only: false,
-            has_conditions: false,
-            has_limit: false,
+            org: NONE,
+            traits: Traits::default(),
             layer: None,
         }
     }
@@ -106,7 +143,7 @@ impl Party {
     pub fn export_credential(&self, of: &Snapshot) -> document::Credential {
         let credential = document::Credential {
             agent: of.agents[self.parent].name.clone(),
-            read_only: self.read_only,
+            read_only: self.traits.has(Traits::READ_ONLY),
             expires_at: Some(self.expires_at).filter(|&time| time != Time::NEVER),
             ..Default::default()
         };
@@ -144,6 +181,14 @@ impl Layer {
         }))
     }
 
+    pub(super) fn traits(&self, source: Source) -> Traits {
+        let index = Source::LAYERS.iter().position(|&layer| layer == source);
+        index.map_or(Traits::default(), |index| {
+            Traits::ACCESS[index].when(self.access.is_some())
+        }) | Traits::CONDITIONS.when(!self.conditions.is_empty())
+            | Traits::LIMITS.when(self.quota.is_some())
+    }
+
     /// The tools that it names exactly.
     pub fn tools(&self) -> impl Iterator<Item = Id> {
         let access = self
@@ -156,6 +201,6 @@ impl Layer {
             .flat_map(|c| c.tools.iter().chain([&c.except]));
         access
             .chain(conditions)
-            .flat_map(|matcher| matcher.exact.ids())
+            .flat_map(|matcher| matcher.exact().map(|(tool, _)| tool))
     }
 }

@@ -10,6 +10,7 @@ pub(crate) mod delta;
 mod export;
 mod layer;
 mod matcher;
+pub(crate) mod member;
 mod order;
 mod sieve;
 #[cfg(feature = "search")]
@@ -24,15 +25,16 @@ pub(crate) use access::{Access, Grant, Kinds};
 pub(crate) use address::Address;
 pub(crate) use catalog::{Offer, Provider, Tool};
 pub(crate) use condition::Condition;
-pub(crate) use layer::{Layer, Party};
+pub(crate) use layer::{Layer, Party, Traits};
 pub(crate) use matcher::Matcher;
+pub(crate) use member::Location;
 pub(crate) use sieve::Sieve;
 pub(crate) use toolset::Toolset;
 
 use crate::document::{Discovery, Document};
 use crate::meter::Meter;
 use crate::problem::PolicyError;
-use crate::store::{Id, Slots, Table};
+use crate::store::{Slots, Table};
 use crate::value::{Name, Source};
 
 pub(crate) type Tools = Table<Tool, 128>;
@@ -55,8 +57,8 @@ pub(crate) struct Snapshot {
     pub credentials: Parties,
     pub discovery: Arc<Discovery>,
     pub addresses: Table<Address, 64>,
-    /// By tool: the toolsets that hold it in any list.
-    homes: Slots<SmallVec<[Id; 4]>, 256>,
+    /// By tool.
+    members: Slots<SmallVec<[member::Member; 1]>, 256>,
     order: Arc<order::LazyOrder>,
     #[cfg(feature = "search")]
     pub index: crate::index::Index,
@@ -65,11 +67,12 @@ pub(crate) struct Snapshot {
 }
 
 impl Snapshot {
-    #[inline]
-    pub fn homes(&self, tool: Id) -> &[Id] {
-        self.homes.get(tool).map_or(&[], |homes| homes)
+    /// `None` for the root.
+    pub fn list(&self, at: Location) -> Option<&toolset::List> {
+        Some(self.toolsets.get(at.toolset)?.list(at.slot))
     }
 
+    #[inline(always)]
     pub fn parties(&self, layer: Source) -> &Parties {
         match layer {
             Source::Org => &self.orgs,

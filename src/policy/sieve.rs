@@ -37,27 +37,26 @@ impl Sieve {
         price: &Price,
         free_only: bool,
     ) -> Reasons {
-        let reasons = Reasons::of_standing(standing, self.least)
-            .and(Reasons::of_price(
-                price,
-                &self.max_price,
-                self.capped & !free_only,
-            ))
-            .and(Reasons::of_cost(price, free_only));
-        match self.doubtful >> (provider % 64) & 1 {
-            0 => reasons,
-            _ => reasons.and(self.listed(provider)),
-        }
+        let (allowed, excluded) = match self.doubtful >> (provider % 64) & 1 {
+            0 => (true, false),
+            _ => self.listed(provider),
+        };
+        (Reasons::default().with_lists(allowed, excluded))
+            .with_price(price, &self.max_price, self.capped & !free_only)
+            .with_cost(price, free_only)
+            .with_standing(standing, self.least)
     }
 
-    fn listed(&self, provider: Id) -> Reasons {
+    /// Whether `only` allows the provider, and whether `exclude` names it.
+    #[inline(never)]
+    fn listed(&self, provider: Id) -> (bool, bool) {
         let holds = |list: &[Id]| list.binary_search(&provider).is_ok();
-        self.lists.as_ref().map_or_else(Reasons::default, |lists| {
-            Reasons::of_lists(
-                lists.only.as_deref().is_none_or(holds),
-                holds(&lists.exclude),
-            )
-        })
+        let lists = self.lists.as_deref();
+        let only = lists.and_then(|lists| lists.only.as_deref());
+        (
+            only.is_none_or(holds),
+            lists.is_some_and(|lists| holds(&lists.exclude)),
+        )
     }
 
     pub fn providers(&self) -> impl Iterator<Item = Id> {

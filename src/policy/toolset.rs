@@ -8,7 +8,7 @@ use super::check::{At, Check};
 use super::{Sieve, Snapshot};
 use crate::document::{self, Entries, Published, record::twice};
 use crate::problem::Place;
-use crate::store::{Id, IdMap, NONE, Named};
+use crate::store::{Id, NONE, Named};
 use crate::value::{Name, OnEmpty, Section, Version, name};
 
 /// Which of a toolset's lists is meant. Grants and URLs hold a slot, so they follow a draft or a
@@ -24,7 +24,7 @@ pub(crate) type EntryId = u32;
 /// The tool is not in the list.
 pub(crate) const ABSENT: EntryId = 0;
 /// The entry has no rules.
-const PLAIN: EntryId = 1;
+pub(crate) const PLAIN: EntryId = 1;
 
 #[derive(Clone)]
 pub(crate) struct Toolset {
@@ -40,7 +40,8 @@ pub(crate) struct Toolset {
 
 #[derive(Clone, Default)]
 pub(crate) struct List {
-    pub entries: IdMap,
+    /// Sorted by tool.
+    pub entries: Arc<[(Id, EntryId)]>,
     /// The slot of the draft or version that this is. A missing latest version is `None`.
     pub origin: Option<Slot>,
     /// Whether other orgs can reach it.
@@ -48,6 +49,16 @@ pub(crate) struct List {
 }
 
 impl List {
+    pub fn tools(&self) -> impl Iterator<Item = Id> {
+        self.entries.iter().map(|&(tool, _)| tool)
+    }
+
+    pub fn contains(&self, tool: Id) -> bool {
+        self.entries
+            .binary_search_by_key(&tool, |&(tool, _)| tool)
+            .is_ok()
+    }
+
     /// Whether it exists for a caller of the toolset's `own` org, or of another.
     #[inline(always)]
     pub fn is_visible(&self, own: bool) -> bool {
@@ -107,8 +118,8 @@ impl Toolset {
     pub fn tools(&self) -> Vec<Id> {
         let mut tools = Vec::new();
         self.slots()
-            .for_each(|slot| tools.extend(self.list(slot).entries.ids()));
-        tools.sort_unstable();
+            .for_each(|slot| tools.extend(self.list(slot).tools()));
+        tools.sort();
         tools.dedup();
         tools
     }
@@ -197,7 +208,7 @@ impl Toolset {
     /// In one spelling, so that the lists of two snapshots can be compared.
     pub fn export_list(&self, slot: Slot, of: &Snapshot) -> Entries {
         let tools = self.list(slot).entries.iter();
-        let mut tools = Vec::from_iter(tools.map(|(tool, entry)| (&of.tools[tool].name, entry)));
+        let mut tools = Vec::from_iter(tools.map(|&(tool, entry)| (&of.tools[tool].name, entry)));
         tools.sort_unstable();
         let mut entries = Entries::default();
         for (name, entry) in tools {
@@ -229,7 +240,7 @@ struct Builder<'a> {
 }
 
 impl Builder<'_> {
-    fn list(&mut self, from: &Entries, at: At<'_>) -> IdMap {
+    fn list(&mut self, from: &Entries, at: At<'_>) -> Arc<[(Id, EntryId)]> {
         let mut pairs = Vec::with_capacity(from.iter().len());
         for (position, (name, entry)) in from.with_rules().enumerate() {
             let at = || from.place(at(), position);
@@ -237,13 +248,15 @@ impl Builder<'_> {
             let entry = entry.map_or(PLAIN, |entry| self.intern(entry, &at));
             pairs.extend(tool.map(|tool| (tool, entry)));
         }
-        IdMap::new(&pairs, |position, first, _| {
-            let name = &self.of.tools[pairs[position].0].name;
-            if !from.may_repeat() {
+        pairs.sort_unstable();
+        pairs.dedup_by(|&mut (tool, _), &mut (earlier, _)| {
+            if tool == earlier && !from.may_repeat() {
+                let name = &self.of.tools[tool].name;
                 self.check.value::<()>(&|| at().key(name), Err(twice(name)));
             }
-            first
-        })
+            tool == earlier
+        });
+        pairs.into()
     }
 
     fn intern(&mut self, from: &document::Entry, at: At<'_>) -> EntryId {

@@ -8,6 +8,7 @@ use std::hash::{BuildHasher, Hasher};
 use foldhash::fast::RandomState;
 
 /// A name, with its first 24 and last 8 bytes as words. In a shorter name they overlap.
+#[derive(Clone, Copy)]
 pub(super) struct Key<'a> {
     bytes: &'a [u8],
     words: [u64; 4],
@@ -19,45 +20,56 @@ impl<'a> Key<'a> {
     #[inline(always)]
     pub fn new(name: &'a str) -> Self {
         let bytes = name.as_bytes();
-        let words = match bytes.len().checked_sub(8) {
-            Some(last) => [0, last.min(8), last.min(16), last].map(|at| word(&bytes[at..])),
-            None => [short(bytes), 0, 0, 0],
-        };
-        Self { bytes, words }
+        Self {
+            bytes,
+            words: words(bytes),
+        }
     }
 
     #[inline(always)]
-    pub fn hash(&self, space: u32, seed: &RandomState) -> u64 {
+    pub fn hash(self, space: u32, seed: &RandomState) -> u64 {
         let [a, b, c, d] = self.words;
-        let shape = (u64::from(space) << 32 | self.bytes.len() as u64).wrapping_mul(ODD);
-        let mut hasher = seed.build_hasher();
-        hasher.write_u128(u128::from(a ^ shape) << 64 | u128::from(b));
-        hasher.write_u128(u128::from(c) << 64 | u128::from(d));
+        let mut shape = u64::from(space) << 32 | self.bytes.len() as u64;
         if self.bytes.len() > COVERED {
-            hasher.write(&self.bytes[24..]);
+            shape ^= hash_long(self.bytes, seed);
         }
+        let mut hasher = seed.build_hasher();
+        hasher.write_u128(u128::from(a) << 64 | u128::from(b));
+        hasher.write_u128(u128::from(c) << 64 | u128::from(d ^ shape.wrapping_mul(ODD)));
         hasher.finish()
     }
 
     #[inline(always)]
-    pub fn is(&self, name: &str) -> bool {
-        if name.len() != self.bytes.len() {
+    pub fn is(self, name: &str) -> bool {
+        let other = name.as_bytes();
+        if other.len() != self.bytes.len() {
             return false;
         }
-        let ([a, b, c, d], [w, x, y, z]) = (self.words, Key::new(name).words);
+        let ([a, b, c, d], [w, x, y, z]) = (self.words, words(&other[..self.bytes.len()]));
         (a ^ w) | (b ^ x) | (c ^ y) | (d ^ z) == 0
-            && (name.len() <= COVERED || name.as_bytes() == self.bytes)
+            && (other.len() <= COVERED || other == self.bytes)
     }
 }
 
 /// Spreads a small number over a whole word.
 const ODD: u64 = 0x9e37_79b9_7f4a_7c15;
 
+#[inline(never)]
+fn hash_long(bytes: &[u8], seed: &RandomState) -> u64 {
+    seed.hash_one(bytes)
+}
+
 #[inline(always)]
-fn word(bytes: &[u8]) -> u64 {
-    bytes
-        .first_chunk()
-        .map_or(0, |&word| u64::from_le_bytes(word))
+fn words(bytes: &[u8]) -> [u64; 4] {
+    if bytes.len() < 8 {
+        return [short(bytes), 0, 0, 0];
+    }
+    // The word that ends there, or at the name's end.
+    let word = |end: usize| {
+        let end = end.min(bytes.len());
+        u64::from_le_bytes(bytes[end - 8..end].try_into().unwrap_or_default())
+    };
+    [word(8), word(16), word(24), word(usize::MAX)]
 }
 
 #[inline(always)]

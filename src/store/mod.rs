@@ -1,11 +1,9 @@
 //! Collections for snapshots: quick to read, and cheap to copy and then change a little.
 
-mod id_map;
 mod key;
 mod slots;
 mod table;
 
-pub(crate) use id_map::IdMap;
 pub(crate) use slots::Slots;
 pub(crate) use table::{Named, Table};
 

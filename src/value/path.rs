@@ -79,6 +79,12 @@ impl Path {
     }
 }
 
+impl From<Path> for Name {
+    fn from(path: Path) -> Self {
+        path.0
+    }
+}
+
 impl Default for Path {
     fn default() -> Self {
         Self::root()

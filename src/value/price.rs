@@ -88,20 +88,30 @@ impl Price {
         self.key[1] == 0
     }
 
-    #[inline]
-    fn value(&self) -> u128 {
-        (u128::from(self.key[1]) << 64 | u128::from(self.key[0])) >> SCALE_BITS
+    #[inline(always)]
+    fn key(&self) -> u128 {
+        u128::from(self.key[1]) << 64 | u128::from(self.key[0])
     }
 
     #[inline]
+    fn value(&self) -> u128 {
+        self.key() >> SCALE_BITS
+    }
+
+    #[inline(always)]
     pub(crate) fn same_asset(&self, other: &Self) -> bool {
-        self.asset == other.asset
+        #[inline(never)]
+        fn by_name(a: &Price, b: &Price) -> bool {
+            a.asset == b.asset
+        }
+        let address = |price: &Self| price.asset.as_ref().map_or(std::ptr::null(), Arc::as_ptr);
+        address(self) == address(other) || by_name(self, other)
     }
 
     /// Compares the amounts alone.
     #[inline]
     pub(crate) fn exceeds(&self, other: &Self) -> bool {
-        self.value() > other.value()
+        self.key() > other.key() | ((1 << SCALE_BITS) - 1)
     }
 
     /// The order of failover: free before paid, and paid ones by asset and then amount.
