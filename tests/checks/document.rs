@@ -27,7 +27,7 @@ const PIECES: [&str; 16] = [
 ];
 
 /// The JSON Pointer to each value below the top.
-fn pointers(value: &Value, at: &str, found: &mut Vec<String>) {
+pub fn pointers(value: &Value, at: &str, found: &mut Vec<String>) {
     let items = (0..value.as_array().map_or(0, Vec::len)).map(|index| index.to_string());
     for step in items.chain(keys(value).map(|key| key.replace('~', "~0").replace('/', "~1"))) {
         let pointer = format!("{at}/{step}");

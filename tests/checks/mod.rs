@@ -70,7 +70,6 @@ impl World {
     }
 
     /// A request that is a call.
-    #[allow(dead_code)]
     pub fn call(&self, dice: &mut Dice) -> Request {
         let mut requests = std::iter::repeat_with(|| self.request(dice));
         requests.find(Request::is_call).unwrap()

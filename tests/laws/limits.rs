@@ -53,7 +53,7 @@ fn text_past_the_document_limit_is_refused_unread() {
 
 #[test]
 fn a_url_works_up_to_its_limit() {
-    let engine = Engine::new(Policy::from_json(SAMPLE).unwrap());
+    let engine = crate::sample();
     let (admin, start) = (Caller::Agent("admin"), "/?tools=list_domains,");
     let longest = start.to_owned() + &"x".repeat(limits::URL_BYTES - start.len());
     assert!(engine.decide(admin, &longest, "list_domains").is_ok());
@@ -70,7 +70,7 @@ fn a_url_works_up_to_its_limit() {
 
 #[test]
 fn a_search_of_20_000_characters_works_and_one_past_the_limit_is_refused() {
-    let engine = Engine::new(Policy::from_json(SAMPLE).unwrap());
+    let engine = crate::sample();
     let mut session = engine.session(Caller::Agent("admin"), "/", None).unwrap();
     let query = String::from_iter((0..4000).map(|n| format!("q{n:03} "))) + "weather";
     let found = session.search(&*query, time(START)).unwrap();

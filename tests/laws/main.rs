@@ -5,14 +5,47 @@ mod checks;
 #[path = "../model/mod.rs"]
 mod model;
 
+mod analysis;
+mod changes;
 mod comparison;
 mod conformance;
+mod denials;
+mod discovery;
+mod explain;
 mod limits;
+mod meta_tools;
+mod meter;
+mod narrowing;
 mod payment;
+mod sessions;
+mod threads;
+mod validation;
 mod values;
+mod warnings;
 
+use grantline::{Applied, Caller, Edit, Engine, Policy, PolicyError, Time};
 use model::generate::Dice;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
+use serde_json::Value;
+
+const ADMIN: Caller<'_> = Caller::Agent("admin");
+const SCOUT: Caller<'_> = Caller::Agent("scout");
+const SURVEYOR: Caller<'_> = Caller::Agent("surveyor");
+const SCOUT_CI: Caller<'_> = Caller::Credential("scout-ci");
+
+/// An engine on the stored policy, which has the callers above.
+fn sample() -> Engine {
+    Engine::new(Policy::from_json(checks::SAMPLE).unwrap())
+}
+
+/// That many seconds after 08:00 on the day on which the stored policy's grants expire.
+fn at(seconds: i64) -> Time {
+    checks::time(model::START + seconds)
+}
+
+fn apply(engine: &Engine, edits: Value) -> Result<Applied, PolicyError> {
+    engine.apply(Edit::list_from_json(&edits.to_string())?)
+}
 
 #[allow(clippy::disallowed_methods, reason = "the tests' own setting")]
 fn scaled(cases: u32) -> u32 {
@@ -53,7 +86,7 @@ macro_rules! shared {
 
 mod shared {
     shared! {
-        compare::the_engine_answers_as_the_model: 30,
+        compare::the_engine_answers_as_the_model: 40,
         document::a_damaged_document_is_refused_or_means_what_it_says: 60,
         document::export_then_load_decides_alike_and_exports_the_same: 15,
         edits::edits_decide_as_a_fresh_load_of_their_export: 15,

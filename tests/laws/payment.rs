@@ -2,6 +2,7 @@
 
 use std::sync::Barrier;
 
+use crate::at;
 use crate::model::generate::{self, Dice};
 use crate::model::{Model, START};
 use grantline::payment::{Guard, ID_BYTES, Ledger, Limits, PAID_URLS, Pass, Payment, Profile};
@@ -13,10 +14,6 @@ const PAYEE: &str = "0x1212121212121212121212121212121212121212";
 const PROFILE: &str = include_str!("../stored/payment-profile.json");
 const LEDGER: &str = include_str!("../stored/payment-ledger.json");
 const DAY: i64 = 86_400;
-
-fn at(seconds: i64) -> Time {
-    Time::from_unix(START + seconds).unwrap()
-}
 
 fn capped(per_call: &str, per_day: &str) -> Guard {
     let limits = Limits::from_args(per_call, per_day, None, None).unwrap();

@@ -44,6 +44,11 @@ pub fn condition(dice: &mut Dice, model: &Model) -> Value {
     conditions::condition(dice, &layers::Scope::new(&model.policy, None, model.clock))
 }
 
+/// A call's arguments, of the kind that conditions test.
+pub fn arguments(dice: &mut Dice) -> Value {
+    conditions::arguments(dice)
+}
+
 /// One set of provider rules over the model's providers.
 pub fn rules(dice: &mut Dice, model: &Model) -> Value {
     layers::Scope::new(&model.policy, None, model.clock).rules(dice)
