@@ -5,8 +5,8 @@ use std::{fmt, sync::OnceLock};
 use foldhash::HashSet;
 use serde::Serialize;
 
-use super::SettingChange;
 use super::settings::{self, Touched};
+use super::{Effect, SettingChange, later};
 use crate::decide::{Caller, Resolved, Scope};
 use crate::policy::{Policy, Snapshot};
 use crate::store::Id;
@@ -78,7 +78,7 @@ impl Policy {
     pub fn diff<'a>(&'a self, new: &'a Self, now: impl Into<Option<Time>>) -> Diff<'a> {
         let sides = [&*self.0, &*new.0];
         let (settings, touched) = settings::compare(sides);
-        Diff {
+        let mut diff = Diff {
             affected: pairs(
                 sides,
                 sides.into_iter().flat_map(|side| affected(side, &touched)),
@@ -88,7 +88,17 @@ impl Policy {
             sides,
             settings,
             touched,
+        };
+        let suspects = later::suspects(sides, diff.now, |scope, tool| {
+            diff.has_touched_layer(scope)
+                || diff.affected.binary_search_by_key(&tool, |p| p.0).is_ok()
+        });
+        for change in &mut diff.settings {
+            if change.effect == Effect::Plain && suspects.covers(change) {
+                change.effect = Effect::MayWiden;
+            }
         }
+        diff
     }
 }
 
@@ -159,9 +169,11 @@ impl<'a> Diff<'a> {
 
     /// Whether any of a caller's layers changed. If one moved, the layer that names it did.
     fn is_touched(&self, caller: Caller<'_>) -> bool {
-        let Ok(scope) = Scope::of(self.sides[0], caller, Time::DAWN) else {
-            return true;
-        };
+        let scope = Scope::of(self.sides[0], caller, Time::DAWN).ok();
+        scope.is_none_or(|scope| self.has_touched_layer(&scope))
+    }
+
+    fn has_touched_layer(&self, scope: &Scope<'_>) -> bool {
         let mut parties = Source::LAYERS
             .into_iter()
             .zip(scope.who.parties(scope.policy));

@@ -8,6 +8,7 @@ mod diff;
 pub(crate) mod explain;
 mod explanation;
 mod grants;
+mod later;
 mod loosening;
 mod reach;
 mod settings;

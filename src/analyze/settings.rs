@@ -32,7 +32,8 @@ pub struct SettingChange {
 pub enum Effect {
     /// It loosens nothing, unless the changes of reach say so.
     Plain,
-    /// A condition, a limit, an expiry or a `via_url_only` cannot be shown to bind as it did.
+    /// A condition, a limit, an expiry or a `via_url_only` cannot be shown to bind as it did,
+    /// or reach will be wider once a grant has expired.
     MayWiden,
     /// It changes a published version's entries, which a running engine refuses.
     RewritesVersion,
@@ -45,6 +46,18 @@ pub(super) struct Touched([HashSet<Name>; Section::ALL.len()]);
 impl Touched {
     pub fn of(&self, section: Section) -> impl Iterator<Item = &Name> {
         self.0[section as usize].iter()
+    }
+
+    pub fn add(&mut self, section: Section, name: &str) {
+        self.0[section as usize].insert(name.into());
+    }
+
+    /// Whether this is a setting of one of these items, and can move reach.
+    pub fn covers(&self, change: &SettingChange) -> bool {
+        let [section, name, ..] = change.path.keys()[..] else {
+            return false;
+        };
+        moves_reach(change) && Section::find(section).is_some_and(|of| self.has(of, name))
     }
 
     pub fn has(&self, section: Section, name: &str) -> bool {
@@ -62,6 +75,13 @@ const BESIDE_REACH: [&str; 7] = [
     "conditions",
     "calls_per_hour",
 ];
+
+fn moves_reach(change: &SettingChange) -> bool {
+    match change.path.steps().get(2) {
+        Some(Step::Key(field)) => !BESIDE_REACH.contains(&field.as_str()),
+        _ => true,
+    }
+}
 
 pub(super) fn compare(sides: [&Snapshot; 2]) -> (Vec<SettingChange>, Touched) {
     let mut found = Found {
@@ -130,12 +150,8 @@ impl Found<'_> {
             }
             let first = self.changes.len();
             self.values(Place::of(T::SECTION, name), values);
-            let moves_reach = |change: &SettingChange| match change.path.steps().get(2) {
-                Some(Step::Key(field)) => !BESIDE_REACH.contains(&field.as_str()),
-                _ => true,
-            };
             if self.changes[first..].iter().any(moves_reach) {
-                self.touched.0[T::SECTION as usize].insert(name.into());
+                self.touched.add(T::SECTION, name);
             }
         }
     }

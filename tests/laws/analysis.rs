@@ -241,23 +241,34 @@ fn a_setting_may_widen_unless_it_is_shown_to_bind_as_tightly() {
 }
 
 #[test]
-fn loosening_an_entry_that_binds_only_once_another_grant_expires_may_widen() {
-    let policy = |entry: Value| {
-        let offers = json!([{ "provider": "good", "price": 1 }, { "provider": "bad", "price": 1 }]);
-        load(&json!({
-            "format": 1,
-            "providers": { "good": {}, "bad": {} },
-            "tools": { "t": { "offers": offers } },
-            "toolsets": { "kit": { "draft": { "t": entry } } },
-            "agents": { "a": { "access": {
-                "mode": "RESTRICTED",
-                "tools": [{ "tool": "t", "expires_at": at(600) }],
-                "toolsets": [{ "toolset": "kit", "via_url_only": true }],
-            } } },
-        }))
-    };
-    let (tight, loose) = (policy(json!({ "only": ["good"] })), policy(json!({})));
-    assert!(is_flagged(&tight.diff(&loose, at(600))));
-    assert!(is_flagged(&tight.diff(&loose, at(0))));
-    assert!(!is_flagged(&loose.diff(&tight, at(0))));
+fn a_widening_that_a_grant_hides_until_it_expires_is_flagged() {
+    let offers = json!([{ "provider": "good", "price": 1 }, { "provider": "bad", "price": 9 }]);
+    let tight = json!({
+        "format": 1,
+        "providers": { "good": { "tier": "TRUSTED" }, "bad": { "tier": "NEW" } },
+        "tools": { "t": { "offers": offers }, "u": { "offers": offers } },
+        "toolsets": {
+            "kit": { "draft": { "t": { "max_price": 1 }, "u": { "min_tier": "TRUSTED" } } },
+            "open": { "draft": ["t", "u"] },
+        },
+        "agents": { "a": { "access": {
+            "mode": "RESTRICTED",
+            "tools": [{ "tool": "*", "expires_at": at(600) }],
+            "toolsets": [{ "toolset": "kit", "via_url_only": true }],
+        } } },
+    });
+    for (pointer, value) in [
+        ("/toolsets/kit/draft/t", json!({})),
+        ("/tools/t/offers/1/price", json!(1)),
+        ("/providers/bad/tier", json!("TRUSTED")),
+        ("/agents/a/access/toolsets/0/toolset", json!("open")),
+    ] {
+        let mut loose = tight.clone();
+        *loose.pointer_mut(pointer).unwrap() = value;
+        let (tight, loose) = (load(&tight), load(&loose));
+        let diff = tight.diff(&loose, at(0));
+        assert!(diff.callers().all(|caller| caller.changes.is_empty()));
+        assert_eq!(diff.settings()[0].effect, Effect::MayWiden, "{pointer}");
+        assert!(!is_flagged(&loose.diff(&tight, at(0))), "{pointer}");
+    }
 }
