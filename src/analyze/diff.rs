@@ -94,10 +94,11 @@ impl Policy {
                 || diff.affected.binary_search_by_key(&tool, |p| p.0).is_ok()
         });
         for change in &mut diff.settings {
-            if change.effect == Effect::Plain && suspects.covers(change) {
+            if suspects.covers(change) {
                 change.effect = Effect::MayWiden;
             }
         }
+        diff.settings = settings::with_rewrites(diff.settings);
         diff
     }
 }

@@ -35,7 +35,8 @@ pub enum Effect {
     /// A condition, a limit, an expiry or a `via_url_only` cannot be shown to bind as it did,
     /// or reach will be wider once a grant has expired.
     MayWiden,
-    /// It changes a published version's entries, which a running engine refuses.
+    /// It changes a published version's entries, which a running engine refuses. If it may widen
+    /// too, the setting is listed once with each effect.
     RewritesVersion,
 }
 
@@ -113,13 +114,25 @@ pub(super) fn compare(sides: [&Snapshot; 2]) -> (Vec<SettingChange>, Touched) {
     let loosening = Loosening::new(sides, &touched);
     for change in &mut changes {
         change.effect = match loosening.may_widen(&change.path) {
-            _ if rewrites_version(&change.path) => Effect::RewritesVersion,
             true => Effect::MayWiden,
             false => Effect::Plain,
         };
     }
     changes.sort_unstable_by(|a, b| a.path.cmp(&b.path));
     (changes, touched)
+}
+
+/// Marks the changes to published versions. One that may widen too stays listed as that as well.
+pub(super) fn with_rewrites(changes: Vec<SettingChange>) -> Vec<SettingChange> {
+    let mut marked = Vec::with_capacity(changes.len());
+    for mut change in changes {
+        if rewrites_version(&change.path) {
+            marked.extend((change.effect == Effect::MayWiden).then(|| change.clone()));
+            change.effect = Effect::RewritesVersion;
+        }
+        marked.push(change);
+    }
+    marked
 }
 
 fn rewrites_version(path: &Place) -> bool {

@@ -90,7 +90,7 @@ fn is_flagged(diff: &Diff<'_>) -> bool {
     let mut changes = diff.callers().flat_map(|caller| caller.changes);
     diff.settings()
         .iter()
-        .any(|setting| setting.effect != Effect::Plain)
+        .any(|setting| setting.effect == Effect::MayWiden)
         || changes.any(|change| change.widens())
 }
 
@@ -271,4 +271,12 @@ fn a_widening_that_a_grant_hides_until_it_expires_is_flagged() {
         assert_eq!(diff.settings()[0].effect, Effect::MayWiden, "{pointer}");
         assert!(!is_flagged(&loose.diff(&tight, at(0))), "{pointer}");
     }
+}
+
+#[test]
+fn a_rewritten_version_that_may_widen_is_listed_as_both() {
+    // The scout's expiring tool comes to be held by a version that it is granted for good.
+    let found = effects("\"push_files\"] }", "\"push_files\", \"get_weather\"] }");
+    let effects = Vec::from_iter(found.into_iter().map(|(_, effect)| effect));
+    assert_eq!(effects, [Effect::MayWiden, Effect::RewritesVersion]);
 }
