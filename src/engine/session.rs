@@ -190,6 +190,32 @@ impl Session {
         self.scope(Time::or_unknown(now))
     }
 
+    /// Check 1 alone, for a request that is not about tools.
+    ///
+    /// ```
+    /// use grantline::{Caller, Edit, Engine, Policy, Section};
+    ///
+    /// let engine = Engine::new(Policy::from_json(r#"{"format": 1, "agents": {"scout": {}}}"#)?);
+    /// let mut session = engine.session(Caller::Agent("scout"), "/?readonly", None)?;
+    /// assert!(session.verify(None).is_ok());
+    /// assert_eq!(session.view(), &"/?readonly=1".parse()?);
+    ///
+    /// engine.apply(Edit::remove(Section::Agents, "scout"))?;
+    /// assert_eq!(session.verify(None).unwrap_err().code(), "UNKNOWN_CALLER");
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If check 1 fails.
+    pub fn verify(&mut self, now: impl Into<Option<Time>>) -> Result<(), Denial> {
+        self.current(now).map(drop)
+    }
+
+    /// The URL that it was opened on, without the host's own parameters.
+    pub fn view(&self) -> &View {
+        &self.identity.view
+    }
+
     /// Decides one call, and counts it against the caller's hourly limits if it is permitted.
     ///
     /// # Errors
