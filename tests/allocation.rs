@@ -262,6 +262,26 @@ fn a_million_put_and_remove_cycles_do_not_grow_the_heap() {
 }
 
 #[test]
+fn a_batch_of_removals_is_linear_even_if_every_org_has_the_same_slug() {
+    let work = |count: usize| {
+        let (engine, orgs) = (sample(), (0..count).map(|n| format!("org{n}")));
+        let access = json!({ "mode": "RESTRICTED", "toolsets": ["kit"] });
+        let puts = orgs.clone().flat_map(|org| {
+            [
+                json!({ "put": "orgs", "name": org, "value": {} }),
+                json!({ "draft": format!("{org}/kit"), "tools": [] }),
+                json!({ "put": "agents", "name": org, "value": { "org": org, "access": access } }),
+            ]
+        });
+        apply(&engine, puts.collect());
+        let removals = orgs.map(|org| json!({ "remove": "toolsets", "name": org + "/kit" }));
+        counted(|| apply(&engine, removals.collect())).1
+    };
+    let (small, large) = (work(50), work(500));
+    assert!(large < 15 * small, "{small} and {large} allocations");
+}
+
+#[test]
 fn an_idle_session_keeps_at_most_one_old_snapshot() {
     const SIZE: isize = 1 << 20;
     let engine = sample();

@@ -27,10 +27,12 @@ impl Links {
         dependents.push((dependent.0, dependent.1.clone()));
     }
 
-    /// Under the slug alone, since a bare one's org may not be known yet.
-    fn add_grants(&mut self, access: &Access, layer: (Section, &Name)) {
+    /// `org` is the layer's. Where that is not known yet, a bare slug stays bare.
+    fn add_grants(&mut self, access: &Access, org: Option<&Name>, layer: (Section, &Name)) {
         for grant in access.toolset_grants() {
-            self.add((Section::Toolsets, grant.toolset.org_and_slug().1), layer);
+            let qualified = org.map(|org| Name::qualified(&grant.toolset, org));
+            let toolset = qualified.as_ref().unwrap_or(&grant.toolset);
+            self.add((Section::Toolsets, toolset), layer);
         }
     }
 
@@ -38,7 +40,7 @@ impl Links {
     pub fn note(&mut self, delta: &Delta, section: Section, name: Name) {
         let item = (section, &name);
         match section {
-            Section::Orgs => self.add_grants(&delta.orgs.written[&name].access, item),
+            Section::Orgs => self.add_grants(&delta.orgs.written[&name].access, Some(&name), item),
             Section::Toolsets => self.add((Section::Orgs, name.org_and_slug().0), item),
             Section::Tools => {
                 let owner = &delta.tools.written[&name].private_to;
@@ -49,12 +51,12 @@ impl Links {
             Section::Agents => {
                 let agent = &delta.agents.written[&name];
                 self.add((Section::Orgs, &agent.org), item);
-                self.add_grants(&agent.access, item);
+                self.add_grants(&agent.access, Some(&agent.org), item);
             }
             Section::Credentials => {
                 let credential = &delta.credentials.written[&name];
                 self.add((Section::Agents, &credential.agent), item);
-                self.add_grants(&credential.access, item);
+                self.add_grants(&credential.access, None, item);
             }
             _ => {}
         }
@@ -94,7 +96,8 @@ impl Links {
             }
             _ => {
                 for (source, party, layer) in base.layers() {
-                    self.add_grants(&layer.written.access, (source.section(), &party.name));
+                    let (org, item) = (&base.orgs[party.org].name, (source.section(), &party.name));
+                    self.add_grants(&layer.written.access, Some(org), item);
                 }
             }
         }
@@ -160,7 +163,9 @@ impl Batch<'_> {
 
     fn remove_toolset(&mut self, name: &Name) {
         if self.take::<Toolset>(name) {
-            for (section, layer) in self.dependents(Section::Toolsets, name.org_and_slug().1) {
+            let by_name = self.dependents(Section::Toolsets, name);
+            let by_slug = self.dependents(Section::Toolsets, name.org_and_slug().1);
+            for (section, layer) in by_name.into_iter().chain(by_slug) {
                 self.revoke(section, &layer, name);
             }
         }
