@@ -48,15 +48,13 @@ pub(crate) fn near<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str
     if clip(typed, SHOWN).len() < typed.len() {
         return Vec::new();
     }
-    let (lower, length) = (typed.to_ascii_lowercase(), typed.chars().count());
-    let (slips, used) = ((length / 3).clamp(1, 3), letters(typed));
+    let (length, used) = (typed.chars().count(), letters(typed));
+    let slips = (length / 3).clamp(1, 3);
     let mut found: Vec<_> = (candidates.into_iter())
-        // Two cheap bounds spare nearly all of a large catalog the quadratic comparison.
+        // Two cheap bounds spare nearly all of a large catalog the comparison.
         .filter(|name| name.chars().count().abs_diff(length) <= slips)
-        .filter(|name| (letters(name) & !used).count_ones() as usize <= slips)
-        .filter(|name| (used & !letters(name)).count_ones() as usize <= slips)
-        .map(|name| (distance(&lower, &name.to_ascii_lowercase()), name))
-        .filter(|&(distance, _)| distance <= slips)
+        .filter(|name| (letters(name) ^ used).count_ones() as usize <= 2 * slips)
+        .filter_map(|name| Some((distance(typed, name, slips)?, name)))
         .collect();
     found.sort_unstable();
     found.into_iter().map(|(_, name)| name).collect()
@@ -67,11 +65,33 @@ fn letters(text: &str) -> u128 {
     text.chars().fold(0, |set, c| set | bit(c))
 }
 
-/// Generated names share long stems, which cost time to compare and change no distance.
-fn distance(a: &str, b: &str) -> usize {
-    let shared = a.chars().zip(b.chars()).take_while(|(a, b)| a == b);
-    let stem: usize = shared.map(|(c, _)| c.len_utf8()).sum();
-    strsim::osa_distance(&a[stem..], &b[stem..])
+/// The characters to add, drop, change or swap, ignoring ASCII case, if there are at most `most`.
+///
+/// Trying each slip in turn is linear in the length, where the usual table is quadratic.
+fn distance(a: &str, b: &str, most: usize) -> Option<usize> {
+    let pairs = a.bytes().zip(b.bytes());
+    let mut stem = pairs.take_while(|(a, b)| a.eq_ignore_ascii_case(b)).count();
+    while !a.is_char_boundary(stem) {
+        stem -= 1;
+    }
+    let (a, b) = (&a[stem..], &b[stem..]);
+    if a.is_empty() && b.is_empty() {
+        return Some(0);
+    }
+    let most = most.checked_sub(1)?;
+    let ((a0, a_rest), (b0, b_rest)) = (split_first(a), split_first(b));
+    let ((a1, a_after), (b1, b_after)) = (split_first(a_rest), split_first(b_rest));
+    let swapped = ((a0, a1) == (b1, b0)).then_some((a_after, b_after));
+    let ways = [(a_rest, b_rest), (a_rest, b), (a, b_rest)].into_iter();
+    let rests = ways
+        .chain(swapped)
+        .filter_map(|(a, b)| distance(a, b, most));
+    Some(1 + rests.min()?)
+}
+
+fn split_first(text: &str) -> (Option<char>, &str) {
+    let mut chars = text.chars();
+    (chars.next().map(|c| c.to_ascii_lowercase()), chars.as_str())
 }
 
 pub(crate) fn did_you_mean<'a>(
@@ -88,5 +108,26 @@ pub(crate) fn choices(typed: &str, known: &[&str]) -> String {
     match did_you_mean(typed, known.iter().copied()) {
         Some(guess) => format!("{guess} ({all})"),
         None => all,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_name_is_near_exactly_when_the_full_table_says_so() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        let mut word = || {
+            let letters = (0..rng.usize(..12)).map(|_| rng.choice(['a', 'A', 'b', 'B', 'é', 'è']));
+            String::from_iter(letters.flatten())
+        };
+        for _ in 0..5000 {
+            let (a, b) = (word(), word());
+            let full = strsim::osa_distance(&a.to_ascii_lowercase(), &b.to_ascii_lowercase());
+            assert_eq!(distance(&a, &b, 3), (full <= 3).then_some(full), "{a} {b}");
+            let slips = (a.chars().count() / 3).clamp(1, 3);
+            assert_eq!(near(&a, [&*b]).len() == 1, full <= slips, "{a} {b}");
+        }
     }
 }
