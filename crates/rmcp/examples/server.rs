@@ -84,7 +84,7 @@ async fn serve(policy: &str, tokens: &str, address: &str, redis: Option<&str>) -
     let listener = tokio::net::TcpListener::bind(address).await;
     let listener = listener.map_err(|error| format!("cannot listen on {address}: {error}"))?;
     let bound = listener.local_addr()?;
-    let mut config = StreamableHttpServerConfig::default().enforce_origin_validation();
+    let mut config = StreamableHttpServerConfig::default();
     (config.allowed_hosts).extend([address.into(), bound.to_string()]);
 
     let authenticate = move |request: &Parts| tokens.get(bearer(request)?).cloned();

@@ -105,11 +105,11 @@ impl Gate {
         server: impl Fn() -> io::Result<H> + Send + Sync + 'static,
         authenticate: A,
     ) -> HttpService<H, A> {
-        let config = StreamableHttpServerConfig::default().enforce_origin_validation();
-        HttpService::new(self, config, server, authenticate)
+        HttpService::new(self, Default::default(), server, authenticate)
     }
 
     /// As [`http`](Self::http), with rmcp's settings, such as the allowed hosts and origins.
+    /// An `Origin` passes only if they list it.
     ///
     /// # Errors
     /// If they name a `session_store`.

@@ -38,6 +38,8 @@ impl<H: ServerHandler, A: Authenticate> HttpService<H, A> {
         authenticate: A,
     ) -> Self {
         let (gate, sessions) = (Arc::new(gate.clone()), Arc::<Sessions>::default());
+        // MCP requires it, and rmcp skips it by default while no origin is listed.
+        let config = config.enforce_origin_validation();
         let shared = Arc::clone(&gate);
         let guarded = move || Ok(Guarded::new(shared.clone(), server()?, OnceLock::new()));
         Self(Arc::new(Shared {
