@@ -11,7 +11,7 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser, Subcommand};
 use grantline::document::Document;
 
-use command::{check, diff, explain, import, limits, replay, tools, who_can};
+use command::{PolicyFile, check, diff, explain, import, limits, replay, tools, who_can};
 use failure::Outcome;
 use output::{Out, Safe};
 
@@ -40,6 +40,8 @@ enum Command {
     Diff(diff::Args),
     /// Turn an MCP server's tools/list result into a policy, or sync one with it
     Import(import::Args),
+    /// Print a policy as JSON, which the library loads
+    Export(PolicyFile),
     /// Answer JSON steps from standard input, one to a line
     Replay(replay::Args),
     /// Show or change the payment guard's profile
@@ -63,6 +65,7 @@ impl Command {
             Self::WhoCan(args) => args.run(out),
             Self::Diff(args) => args.run(out),
             Self::Import(args) => args.run(out),
+            Self::Export(file) => Ok(out.json(&file.load()?.to_document())?),
             Self::Replay(args) => args.run(out),
             Self::Limits(args) => args.run(out),
             Self::Schema => Ok(out.json(&schemars::schema_for!(Document))?),

@@ -46,7 +46,7 @@ pub struct PolicyFile {
 }
 
 impl PolicyFile {
-    fn load(&self) -> Outcome<Policy> {
+    pub fn load(&self) -> Outcome<Policy> {
         self.reading.load(&self.policy)
     }
 }

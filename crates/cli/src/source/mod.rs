@@ -2,6 +2,7 @@
 
 mod cause;
 mod json;
+mod memory;
 mod places;
 mod report;
 mod toml;
@@ -11,6 +12,7 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::ops::Range;
 use std::path::Path;
+use std::process;
 
 use clap::ValueEnum;
 use grantline::document::Document;
@@ -19,6 +21,10 @@ use grantline::{Policy, PolicyError, limits};
 pub use report::{Finding, Findings, Severity};
 
 use crate::failure::{Failure, Outcome};
+use crate::output;
+
+/// The most memory that one file may take, with its text. It keeps a load under 2 GiB.
+const LOAD_BYTES: usize = 1900 << 20;
 
 /// A range of bytes in a file's text.
 type Span = Range<usize>;
@@ -46,12 +52,12 @@ impl Format {
         })
     }
 
-    /// YAML takes more time to the byte than JSON, and TOML more memory.
+    /// To the byte, YAML takes more memory than JSON, and TOML far more.
     fn most_bytes(self) -> usize {
         match self {
             Self::Json => limits::DOCUMENT_BYTES,
-            Self::Yaml => 256 << 20,
-            Self::Toml => 128 << 20,
+            Self::Yaml => 128 << 20,
+            Self::Toml => 32 << 20,
         }
     }
 }
@@ -104,7 +110,7 @@ impl Source {
 
     /// Gives the text to a parser of the library's.
     pub fn parse<T>(&self, by: impl FnOnce(&str) -> Result<T, PolicyError>) -> Result<T, Findings> {
-        Ok(by(self.text()?)?)
+        self.load(|text| Ok(by(text)?))
     }
 
     pub fn text(&self) -> Result<&str, Findings> {
@@ -112,12 +118,28 @@ impl Source {
     }
 
     pub fn policy(&self) -> Result<Policy, Findings> {
-        let document = match self.format {
-            Format::Json => self.parse(Document::from_json)?,
-            Format::Yaml => yaml::read(self.text()?)?,
-            Format::Toml => toml::read(self.text()?)?,
+        self.load(|text| {
+            let document = match self.format {
+                Format::Json => Document::from_json(text)?,
+                Format::Yaml => yaml::read(text)?,
+                Format::Toml => toml::read(text)?,
+            };
+            Ok(Policy::new(document)?)
+        })
+    }
+
+    /// A parser cannot be stopped halfway, so a file that needs too much memory ends the process.
+    fn load<T>(&self, by: impl FnOnce(&str) -> Result<T, Findings>) -> Result<T, Findings> {
+        let text = self.text()?;
+        let refuse = || {
+            let (name, mib) = (&self.name, LOAD_BYTES >> 20);
+            output::error(format_args!(
+                "{name} needs over {mib} MiB of memory to load; shorten it, or split it between \
+                 servers; JSON needs the least"
+            ));
+            process::exit(1)
         };
-        Ok(Policy::new(document)?)
+        memory::watch(LOAD_BYTES.saturating_sub(text.len()), refuse, || by(text))
     }
 
     /// Prints errors with their lines.

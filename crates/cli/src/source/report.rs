@@ -149,6 +149,8 @@ impl Source {
             *span = start..boundary(text, span.end.max(start));
             if finding.message.contains("recursion limit") || finding.message.contains("recurse") {
                 finding.help = Some("it is nested too deeply; flatten it".into());
+            } else if let Some((message, help)) = cause::in_plain_words(&finding.message) {
+                (finding.message, finding.help) = (message, Some(help.into()));
             } else if finding.help.is_none() {
                 finding.help = cause::at(text, start, self.format).map(Into::into);
             }

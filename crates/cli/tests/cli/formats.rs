@@ -222,11 +222,44 @@ fn input_past_a_limit_is_refused_before_it_is_built() {
         .exits(1)
         .says("flatten it");
 
-    for (name, mib) in [("p.json", 512), ("p.yaml", 256), ("p.toml", 128)] {
+    for (name, mib) in [("p.json", 512), ("p.yaml", 128), ("p.toml", 32)] {
         let desk = Desk::new();
         let sparse = std::fs::File::create(desk.path(name)).unwrap();
         sparse.set_len((mib << 20) + 1).unwrap();
         let ran = desk.run(&format!("check {name}"));
         ran.exits(1).says(&format!("over {mib} MiB"));
     }
+}
+
+#[test]
+fn a_mistyped_value_is_named_in_plain_words() {
+    let provider = |body: &str| format!(r#"{{"format": 1, "providers": {{"p": {{{body}}}}}}}"#);
+    for (name, text, words) in [
+        ("p.json", r#"{"format": 1.0}"#, "expected a whole number"),
+        ("p.toml", "format = '1'", "in digits, without quotes"),
+        (
+            "p.json",
+            &provider(r#""quality": "n/a""#),
+            "expected a number",
+        ),
+        ("p.json", &provider(r#""quality": NaN"#), "JSON has no NaN"),
+        ("p.json", &provider(r#""enabled": "no""#), "true or false"),
+        ("p.yaml", "format: 1\ntools:\n\tt: {}\n", "with spaces"),
+        ("p.toml", "format = 1\r[tools]\r", "LF or CRLF"),
+    ] {
+        check(name, text).exits(1).says(words).omits("64");
+    }
+}
+
+#[test]
+fn an_export_is_the_same_policy_as_json() {
+    let yaml = include_str!("../../../../examples/code-hosting.yaml");
+    let desk = Desk::new().with("p.yaml", yaml);
+    let json = desk.run("export p.yaml").exits(0).out;
+    grantline::Policy::from_json(&json).unwrap();
+    let desk = desk.with("p.json", json).with("bad.yaml", "format: 2");
+    let diff = desk.run("diff p.yaml p.json --json").exits(0).json();
+    assert_eq!(diff["changes"], serde_json::json!([]));
+    assert_eq!(diff["settings"], serde_json::json!([]));
+    assert_eq!(desk.run("export bad.yaml").exits(1).out, "");
 }
