@@ -30,5 +30,5 @@ agents:
     calls_per_hour: 6000
 
 credentials:
-  scout-laptop: { agent: scout, expires_at: 2030-01-01T00:00:00Z }
+  scout-laptop: { agent: scout, expires_at: 2099-01-01T00:00:00Z }
   scout-ci: { agent: scout, read_only: true, access: { mode: ALL, deny: [list_issues] } }

@@ -1,10 +1,13 @@
 //! Runs the binary as a user does.
 
 mod check;
+mod code_hosting;
 mod formats;
 mod import;
 #[cfg(unix)]
 mod limits;
+#[cfg(unix)]
+mod manual;
 mod replay;
 mod review;
 #[cfg(unix)]
@@ -15,6 +18,8 @@ use std::path::PathBuf;
 use std::process::{Command, Output, Stdio};
 
 use serde_json::Value;
+
+const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../..");
 
 /// A folder to run in.
 struct Desk(tempfile::TempDir);

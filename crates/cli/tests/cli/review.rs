@@ -1,12 +1,8 @@
 //! `explain`, `tools`, `who-can`, `diff`, and the warnings of `check`.
 
-use std::fs;
-
 use serde_json::{Value, json};
 
-use crate::{Desk, Ran, grantline};
-
-const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../..");
+use crate::{Desk, ROOT, Ran, grantline};
 
 fn example(words: &str) -> Ran {
     let mut command = grantline(words);
@@ -28,20 +24,6 @@ fn many(stem: &str, count: usize, value: impl Fn(usize) -> Value) -> Value {
     (0..count)
         .map(|i| (format!("{stem}{i}"), value(i)))
         .collect()
-}
-
-#[test]
-fn the_manual_shows_real_output() {
-    let manual = fs::read_to_string(format!("{ROOT}/docs/review.md")).unwrap();
-    let manual = manual.replace("\r\n", "\n");
-    let sessions = Vec::from_iter(manual.split("```console\n$ grantline ").skip(1));
-    assert!(sessions.len() >= 5);
-    for session in sessions {
-        let session = session.split("```").next().unwrap();
-        let (words, shown) = session.split_once('\n').unwrap();
-        let ran = example(&words.replace('\'', ""));
-        assert_eq!(ran.err + &ran.out, shown, "grantline {words}");
-    }
 }
 
 #[test]
@@ -85,7 +67,7 @@ fn explain_takes_the_whole_call() {
             "",
         ),
         (
-            "--credential scout-laptop list_issues --now 1893456000",
+            "--credential scout-laptop list_issues --now 4070908800",
             "CALLER_EXPIRED",
         ),
     ] {
