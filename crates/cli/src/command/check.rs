@@ -23,8 +23,9 @@ impl Args {
         let (path, now) = (&self.file.policy, self.review.now()?);
         let source = self.file.reading.open(path)?;
         let (mut errors, mut warnings) = (Findings::default(), Findings::default());
-        match source.policy() {
-            Ok(policy) => (policy.warnings(now).iter()).for_each(|w| warnings.add(|| w.into())),
+        // Warnings can take more memory than the policy, so they count towards its ceiling.
+        match source.load(|_| Ok(source.policy()?.warnings(now))) {
+            Ok(found) => found.iter().for_each(|w| warnings.add(|| w.into())),
             Err(found) => errors = found,
         }
         let (wrong, doubtful) = (errors.count(), warnings.count());

@@ -1,6 +1,6 @@
 //! A ceiling on the memory that loading takes.
 //!
-//! A file's size cannot give one: a byte of a description costs a few, and a byte of `[[[0]]]`
+//! A file's size cannot give one: a byte of a description costs two, and a byte of `[[[0]]]`
 //! over a hundred. A size limit that was safe for the second would refuse real policies.
 
 use std::sync::mpsc::{self, RecvTimeoutError};

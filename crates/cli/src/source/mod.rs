@@ -129,7 +129,7 @@ impl Source {
     }
 
     /// A parser cannot be stopped halfway, so a file that needs too much memory ends the process.
-    fn load<T>(&self, by: impl FnOnce(&str) -> Result<T, Findings>) -> Result<T, Findings> {
+    pub fn load<T>(&self, by: impl FnOnce(&str) -> Result<T, Findings>) -> Result<T, Findings> {
         let text = self.text()?;
         let refuse = || {
             let (name, mib) = (&self.name, LOAD_BYTES >> 20);
