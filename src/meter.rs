@@ -46,6 +46,17 @@ pub enum Tally {
     Unavailable,
 }
 
+/// Why the engine's own meter did not count a call.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Uncounted {
+    /// Without a time the hour would never end, and the limit would become one for all time.
+    NoTime,
+    Full {
+        by: Source,
+        retry_after: u64,
+    },
+}
+
 /// What is left of a limit in the engine's own meter.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
@@ -136,14 +147,23 @@ impl Meter {
     /// Counts a call against the quotas of its org, agent and credential: all of them or none.
     /// `more` is 1, or 0 only to ask whether there is room.
     #[inline]
-    pub fn count(&self, org: u32, quotas: [Option<&Quota>; 3], now: Time, more: u64) -> Tally {
+    pub fn count(
+        &self,
+        org: u32,
+        quotas: [Option<&Quota>; 3],
+        now: Time,
+        more: u64,
+    ) -> Result<(), Uncounted> {
+        if now == Time::UNKNOWN {
+            return Err(Uncounted::NoTime);
+        }
         let (now, _guard) = (now.unix_seconds(), self.lock(org));
         for (quota, by) in quotas.iter().zip(Source::LAYERS) {
             let Some(quota) = quota else { continue };
             let (hour, calls) = quota.counter.at(now);
             if calls >= quota.calls_per_hour {
                 let retry_after = seconds_left(hour, now);
-                return Tally::Full { by, retry_after };
+                return Err(Uncounted::Full { by, retry_after });
             }
         }
         for Quota { counter, .. } in quotas.into_iter().flatten().filter(|_| more > 0) {
@@ -151,7 +171,7 @@ impl Meter {
             counter.hour.store(hour, Relaxed);
             counter.calls.store(calls + more, Relaxed);
         }
-        Tally::Counted
+        Ok(())
     }
 
     pub fn read<'a>(&self, org: u32, limit: Limit<'a>, quota: &Quota, now: Time) -> Allowance<'a> {
@@ -196,10 +216,7 @@ mod tests {
         let call = |name: &str, hour: i64| {
             let quota = meter.quota(Source::Agent, &name.into(), 1);
             let now = Time::from_unix((1000 + hour) * HOUR).unwrap();
-            assert_eq!(
-                meter.count(0, [None, Some(&quota), None], now, 1),
-                Tally::Counted
-            );
+            assert_eq!(meter.count(0, [None, Some(&quota), None], now, 1), Ok(()));
             quota
         };
         let _held = call("held", 0);

@@ -66,23 +66,20 @@ impl fmt::Display for Reason {
 #[derive(Clone, Default, PartialEq, Eq)]
 pub struct Reasons([bool; Reason::ALL.len()]);
 
-// The tests below use `&` and `|`: offers vary too much for a branch on each to be predicted.
-impl Reasons {
-    #[inline(always)]
-    fn with(mut self, reason: Reason, holds: bool) -> Self {
-        self.0[reason as usize] |= holds;
-        self
-    }
+/// The test of each rule. [`Reasons`] keeps which of them failed, and `bool` only whether any did.
+// They use `&` and `|`: offers vary too much for a branch on each to be predicted.
+pub(crate) trait Faults: Sized {
+    fn with(self, reason: Reason, holds: bool) -> Self;
 
     #[inline(always)]
-    pub(crate) fn with_lists(self, allowed: bool, excluded: bool) -> Self {
+    fn with_lists(self, allowed: bool, excluded: bool) -> Self {
         self.with(Reason::NotInAllowedProviders, !allowed)
             .with(Reason::Excluded, excluded)
     }
 
     /// Tests a price against a maximum, if that `applies`.
     #[inline(always)]
-    pub(crate) fn with_price(self, price: &Price, max: &Price, applies: bool) -> Self {
+    fn with_price(self, price: &Price, max: &Price, applies: bool) -> Self {
         match price.same_asset(max) || max.is_free() {
             true => self.with(Reason::AboveMaxPrice, applies & price.exceeds(max)),
             false => self.with(Reason::PriceNotComparable, applies & !price.is_free()),
@@ -91,20 +88,28 @@ impl Reasons {
 
     /// Tests a price against a maximum of zero, if only free offers count.
     #[inline(always)]
-    pub(crate) fn with_cost(self, price: &Price, free_only: bool) -> Self {
+    fn with_cost(self, price: &Price, free_only: bool) -> Self {
         self.with(Reason::AboveMaxPrice, free_only & !price.is_free())
     }
 
     #[inline(always)]
-    pub(crate) fn with_standing(self, standing: Standing, least: Standing) -> Self {
+    fn with_standing(self, standing: Standing, least: Standing) -> Self {
         self.with(Reason::BelowMinTier, standing.tier < least.tier)
             .with(Reason::BelowMinQuality, standing.quality < least.quality)
     }
+}
 
+impl Faults for Reasons {
+    fn with(mut self, reason: Reason, holds: bool) -> Self {
+        self.0[reason as usize] |= holds;
+        self
+    }
+}
+
+impl Faults for bool {
     #[inline(always)]
-    pub(crate) fn is_empty(&self) -> bool {
-        let [a, b, c, d, e, f] = self.0;
-        !(a | b | c | d | e | f)
+    fn with(self, _: Reason, holds: bool) -> Self {
+        self | holds
     }
 }
 
@@ -230,7 +235,7 @@ impl MergedRules {
             })
             .with_standing(standing, self.least)
             .with_lists(allowed, self.exclude.contains(provider));
-        reasons.is_empty().then_some(()).ok_or(reasons)
+        (reasons == Reasons::default()).then_some(()).ok_or(reasons)
     }
 
     /// The maximum prices that hold: the lowest in each asset, or zero alone.

@@ -122,7 +122,6 @@ fn affected<'a>(side: &'a Snapshot, touched: &Touched) -> impl Iterator<Item = &
     for (id, tool) in side.tools.iter().take_while(|_| !providers.is_empty()) {
         tools.extend(
             tool.offers()
-                .iter()
                 .any(|o| providers.contains(&o.provider))
                 .then_some(id),
         );

@@ -4,7 +4,7 @@ use super::{Check, Explanation, Finding, OfferReport};
 use crate::decide::providers::{Choice, is_live};
 use crate::decide::recorder::{GrantAt, Lapse, Note};
 use crate::decide::{
-    Approval, Call, Caller, Cause, Denial, Door, Found, Hold, Metering, Refusal, Scope, Url,
+    Approval, Call, Caller, Cause, Denial, Door, Found, Hold, Metering, Scope, Url,
 };
 use crate::policy::{Location, Policy, Traits};
 use crate::problem::Place;
@@ -97,8 +97,7 @@ impl Story {
 
         let (found, mut notes) = (policy.0.find_tool(call.tool), Vec::new());
         let outcome = scope.decide(found, call, Metering::Hosts, &mut notes);
-        let outcome =
-            outcome.and_then(|outcome| outcome.holding(Hold::owned(&policy.0), |hold| hold));
+        let outcome = outcome.holding(Hold::owned(&policy.0), |hold| hold, call.arguments);
         let Some(found) = found else {
             let guess = did_you_mean(call.tool, policy.0.tools.names());
             self.fail(
@@ -187,14 +186,8 @@ impl Story {
                 Note::Approval(source, position) => {
                     approval.get_or_insert((source, case.condition_place(source, position)));
                 }
-                Note::Routed(routed) => {
-                    self.0.fallback = matches!(
-                        routed,
-                        Ok(Choice {
-                            fell_back: true,
-                            ..
-                        }) | Err(Refusal::NoneMatches { fell_back: true })
-                    );
+                Note::Routed(fell_back) => {
+                    self.0.fallback = fell_back;
                     self.providers(case, denial);
                 }
                 Note::Denied(..) | Note::Grant(..) => {}

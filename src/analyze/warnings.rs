@@ -262,13 +262,9 @@ impl<'a> Review<'a> {
         for slot in toolset.slots() {
             for &(tool, entry) in toolset.list(slot).entries.iter() {
                 let (tool, entry) = (&policy.tools[tool], toolset.entry(entry));
-                let unmet = |sieve| {
-                    !tool
-                        .offers()
-                        .iter()
-                        .any(|offer| passes(policy, sieve, offer))
-                };
-                if !tool.offers().is_empty() && entry.is_some_and(|entry| unmet(&entry.sieve)) {
+                let unmet = |sieve| !tool.offers().any(|offer| passes(policy, sieve, offer));
+                if tool.offers().next().is_some() && entry.is_some_and(|entry| unmet(&entry.sieve))
+                {
                     let message = "no offer for this tool meets the entry's rules";
                     self.warn(
                         toolset.place(slot).key(&tool.name),
@@ -351,9 +347,7 @@ impl<'a> Review<'a> {
 
 fn passes(policy: &Snapshot, sieve: &Sieve, offer: &Offer) -> bool {
     let standing = policy.providers[offer.provider].standing;
-    sieve
-        .reasons(offer.provider, standing, &offer.price, false)
-        .is_empty()
+    !sieve.test(false, offer.provider, standing, &offer.price, false)
 }
 
 /// The first key of a rule's path that the schema leaves out, with the properties that it has.

@@ -1,7 +1,7 @@
 //! Check 3: whether a layer allows a tool.
 
 use super::recorder::{GrantAt, Lapse, Note, Recorder};
-use super::{Cause, Found, Refusal, Scope};
+use super::{Cause, Found, Refusal, Scope, seldom};
 use crate::policy::member::{self, FEW_MEMBERS, Member};
 use crate::policy::toolset::{EntryId, List};
 use crate::policy::{Access, Grant, Layer, Location, Snapshot, Traits};
@@ -68,17 +68,18 @@ impl<'a> Scope<'a> {
             recorder.note(|| deny.all(id, &tool.name).min().map(Note::Denied));
             return Err(Cause::Denied);
         }
-        if access.mode == AccessMode::All {
-            return Ok(());
-        }
         let granted = if access.is_brief && served.members.len() <= FEW_MEMBERS && !R::WATCHES {
             // All are tried, with `|`: which of them holds is too random to branch on.
-            let mut granted = access.tools.names_for_good(id);
-            for member in served.members {
-                granted |= access.needs.any_is_met(member, served.is_on_url_of(member));
-            }
-            granted
+            let meets = |member| access.needs.any_is_met(member, served.is_on_url_of(member));
+            let by_toolset = match served.members {
+                [only] => meets(only),
+                members => members.iter().any(meets),
+            };
+            by_toolset || access.tools.names_for_good(id)
+        } else if access.mode == AccessMode::All {
+            true
         } else {
+            seldom();
             let (policy, now) = (self.policy, self.now);
             Search {
                 policy,

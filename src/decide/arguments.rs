@@ -7,7 +7,7 @@ use unicase::UniCase;
 
 use super::call::Given;
 use super::recorder::{Note, Recorder};
-use super::{Arguments, Call, Found, Layers, Refusal, Scope};
+use super::{Arguments, Call, Found, Refusal, Scope, seldom};
 use crate::policy::condition::{Alternatives, Rule};
 use crate::policy::{Condition, Layer, Traits};
 use crate::value::text::{Quoted, join};
@@ -27,14 +27,18 @@ impl Scope<'_> {
     ) -> Result<Option<Source>, Refusal> {
         match self.traits.has(Traits::CONDITIONS) {
             false => Ok(None),
-            true => test_layers(self.layers, found, call.arguments, recorder),
+            true => {
+                seldom();
+                let layers = self.read_layers();
+                test_layers(layers, found, call.arguments, recorder)
+            }
         }
     }
 }
 
 #[inline(never)]
 fn test_layers(
-    layers: Layers<'_>,
+    layers: [Option<&Layer>; 3],
     found: Found<'_>,
     arguments: Arguments<'_>,
     recorder: &mut impl Recorder,
@@ -44,9 +48,8 @@ fn test_layers(
         let Some(layer) = layer else { continue };
         for (position, condition) in layer.conditions_on(found) {
             if let Some(alternatives) = &condition.arguments {
-                let holds = |rule: &Rule| rule.test(arguments).is_ok();
-                if !alternatives.iter().any(|rules| rules.iter().all(holds)) {
-                    return Err(Refusal::Argument(source, position as u32));
+                if !any_holds(alternatives, arguments) {
+                    return Err(Refusal::Argument(source));
                 }
                 recorder.note(|| Some(Note::Arguments(source, position)));
             }
@@ -57,6 +60,12 @@ fn test_layers(
         }
     }
     Ok(wants_approval)
+}
+
+#[inline]
+fn any_holds(alternatives: &Alternatives, arguments: Arguments<'_>) -> bool {
+    let holds = |rule: &Rule| rule.test(arguments).is_ok();
+    alternatives.iter().any(|rules| rules.iter().all(holds))
 }
 
 impl Layer {
@@ -80,14 +89,17 @@ impl Condition {
     }
 }
 
-/// The first fault of the alternative that has the fewest, which is the likeliest to be meant.
+/// In the first condition that fails, the first fault of the alternative that has the fewest, which
+/// is the likeliest to be meant.
 #[cold]
 pub(super) fn closest_failure(
     layer: &Layer,
-    position: u32,
+    found: Found<'_>,
     arguments: Arguments<'_>,
 ) -> Option<ArgumentFailure> {
-    let alternatives = layer.conditions[position as usize].arguments.as_ref()?;
+    let (position, alternatives) = (layer.conditions_on(found))
+        .filter_map(|(position, condition)| Some((position, condition.arguments.as_ref()?)))
+        .find(|(_, alternatives)| !any_holds(alternatives, arguments))?;
     let faults = |alternative: usize| {
         let rules = (0..).zip(&alternatives[alternative]);
         rules.filter_map(move |(rule, test)| Some((rule, test.test(arguments).err()?)))
@@ -96,7 +108,7 @@ pub(super) fn closest_failure(
     let (rule, fault) = faults(closest).next()?;
     Some(ArgumentFailure {
         alternatives: alternatives.clone(),
-        condition: position,
+        condition: position as u32,
         alternative: closest as u32,
         rule,
         fault,

@@ -73,7 +73,7 @@ impl fmt::Debug for Rejections {
 impl Rejections {
     /// It depends on the request alone, so it tells the agent nothing of the offers.
     pub(super) fn advice(&self) -> &'static str {
-        match self.ticket.free_only {
+        match self.ticket.is_free_only() {
             true => {
                 "Only free offers count through read_tool, and on a free or readonly URL. Try run_tool, or use another tool."
             }

@@ -4,7 +4,11 @@ use super::arguments::closest_failure;
 use super::providers::Choice;
 use super::recorder::Recorder;
 use super::ticket::Ticket;
-use super::{Call, Cause, Denial, Found, Hold, Permit, Refusal, Rejections, Scope, Withheld};
+use super::{Arguments, Call, Cause, Denial, Found, Hold, Permit, Refusal, Rejections};
+use super::{Scope, Withheld, seldom};
+use crate::meter::Uncounted;
+use crate::policy::Traits;
+use crate::store::NONE;
 
 /// Whether a decision counts in the engine's own meter.
 #[derive(Clone, Copy, PartialEq)]
@@ -14,9 +18,13 @@ pub(crate) enum Metering {
 }
 
 /// An answer that lacks only its hold on the snapshot, which cannot be moved while it is read.
+///
+/// It is plain numbers, which stay in registers. A `Denial` here would be copied byte by byte.
+#[derive(Clone, Copy)]
 pub(crate) struct Outcome {
     ticket: Ticket,
-    permitted: bool,
+    checked: Result<(), Refusal>,
+    counted: Result<(), Uncounted>,
 }
 
 impl Scope<'_> {
@@ -28,48 +36,46 @@ impl Scope<'_> {
         call: &Call<'_>,
         metering: Metering,
         recorder: &mut impl Recorder,
-    ) -> Result<Outcome, Denial> {
-        let not_served = |cause| Denial::ToolNotInToolset {
-            similar: Box::default(),
-            cause: Withheld(cause),
+    ) -> Outcome {
+        let checked = match found {
+            Some(found) => self.check(found, call, recorder),
+            None => Err(Refusal::NotServed(Cause::UnknownTool)),
         };
-        let Some(found) = found else {
-            return Err(not_served(Cause::UnknownTool));
-        };
-        let (choice, permitted) = match self.check(found, call, recorder) {
-            Ok(choice) => (choice, true),
-            Err(Refusal::NoneMatches { fell_back }) => (
-                Choice {
-                    fell_back,
-                    ..Choice::NONE
-                },
-                false,
-            ),
-            Err(Refusal::NotAllowed(by, cause)) => {
-                return Err(Denial::ToolNotAllowed {
-                    by,
-                    cause: Withheld(cause),
-                });
-            }
-            Err(Refusal::NotServed(cause)) => return Err(not_served(cause)),
-            Err(Refusal::NotReadOnly) => return Err(Denial::ToolNotReadOnly),
-            Err(Refusal::NoneLive) => return Err(Denial::NoProviderAvailable),
-            Err(Refusal::Approval(by)) => return Err(Denial::ApprovalRequired { by }),
-            Err(Refusal::Argument(by, position)) => {
-                let failure = self
-                    .layer(by)
-                    .and_then(|layer| closest_failure(layer, position, call.arguments));
-                let failure = failure.expect("a condition that failed has a rule that did");
-                return Err(Denial::ArgumentNotAllowed { by, failure });
-            }
-        };
-        if permitted && metering == Metering::Own {
-            self.count()?;
+        let tool = found.map_or(NONE, |found| found.id);
+        Outcome {
+            ticket: self.ticket_for(tool, call.door, checked.unwrap_or(Choice::NONE)),
+            checked: checked.map(drop),
+            counted: match checked {
+                Ok(_) if metering == Metering::Own => self.meter(1),
+                _ => Ok(()),
+            },
         }
-        Ok(Outcome {
-            ticket: self.ticket(found, call.door, choice),
-            permitted,
-        })
+    }
+
+    /// Check 10, without counting.
+    pub fn has_room(&self) -> Result<(), Denial> {
+        self.meter(0).map_err(Uncounted::denial)
+    }
+
+    /// Check 10, in the engine's own meter.
+    #[inline(always)]
+    fn meter(&self, calls: u64) -> Result<(), Uncounted> {
+        if !self.traits.has(Traits::LIMITS) {
+            return Ok(());
+        }
+        seldom();
+        let quotas = self.read_layers().map(|layer| layer?.quota.as_ref());
+        (self.policy.meter).count(self.who.org, quotas, self.now, calls)
+    }
+}
+
+impl Uncounted {
+    #[cold]
+    fn denial(self) -> Denial {
+        match self {
+            Self::NoTime => Denial::TimeRequired,
+            Self::Full { by, retry_after } => Denial::RateLimited { by, retry_after },
+        }
     }
 }
 
@@ -80,16 +86,39 @@ impl Outcome {
         self,
         hold: Hold<'a>,
         for_denial: impl FnOnce(Hold<'a>) -> Hold<'static>,
+        arguments: Arguments<'_>,
     ) -> Result<Permit<'a>, Denial> {
-        let Self { ticket, permitted } = self;
-        match permitted {
-            true => Ok(Permit::new(hold, ticket)),
-            false => Err(Denial::NoProviderMatchesRules {
-                rejected: Rejections {
-                    policy: for_denial(hold),
-                    ticket,
-                },
+        let mut ticket = self.ticket;
+        let Err(refusal) = self.checked else {
+            return match self.counted {
+                Ok(()) => Ok(Permit::new(hold, ticket)),
+                Err(uncounted) => Err(uncounted.denial()),
+            };
+        };
+        match refusal {
+            Refusal::NotServed(cause) => Err(Denial::ToolNotInToolset {
+                similar: Box::default(),
+                cause: Withheld(cause),
             }),
+            Refusal::NotAllowed(by, cause) => Err(Denial::ToolNotAllowed {
+                by,
+                cause: Withheld(cause),
+            }),
+            Refusal::NotReadOnly => Err(Denial::ToolNotReadOnly),
+            Refusal::Argument(by) => {
+                let (layer, found) = (ticket.who.layer(by, &hold), hold.known_tool(ticket.tool));
+                let failure = layer.and_then(|layer| closest_failure(layer, found, arguments));
+                let failure = failure.expect("a condition that failed has a rule that did");
+                Err(Denial::ArgumentNotAllowed { by, failure })
+            }
+            Refusal::NoneLive => Err(Denial::NoProviderAvailable),
+            Refusal::NoneMatches { fell_back } => {
+                ticket.choice = Choice::NONE.after_fallback(fell_back);
+                let policy = for_denial(hold);
+                let rejected = Rejections { policy, ticket };
+                Err(Denial::NoProviderMatchesRules { rejected })
+            }
+            Refusal::Approval(by) => Err(Denial::ApprovalRequired { by }),
         }
     }
 }

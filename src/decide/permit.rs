@@ -5,11 +5,11 @@ use std::{fmt, ops::Deref, sync::Arc};
 use arc_swap::Guard;
 
 use super::ticket::Ticket;
-use super::{Denial, Layers, ToolInfo, Who};
+use super::{Denial, ToolInfo, Who};
 use crate::meter::{Limit, Quota, Tally};
-use crate::policy::{Policy, Provider, Snapshot, Traits};
+use crate::policy::{Policy, Provider, Snapshot};
 use crate::store::Id;
-use crate::value::{Price, Source, Tier, Time};
+use crate::value::{Price, Source, Tier};
 
 /// Keeps a snapshot alive. None of the ways writes to memory that other threads use.
 pub(crate) enum Hold<'a> {
@@ -95,7 +95,7 @@ impl<'a> Permit<'a> {
 
     /// Whether the entry's rules left no offer and were dropped, under `FALLBACK_BEST`.
     pub fn fell_back(&self) -> bool {
-        self.ticket.choice.fell_back
+        self.ticket.choice.fell_back()
     }
 
     /// The revision of the policy that permitted the call.
@@ -142,7 +142,9 @@ impl<'a> Route<'a> {
     /// What the call costs.
     #[inline]
     pub fn price(self) -> &'a Price {
-        &self.policy.tools[self.tool].offers()[self.offer as usize].price
+        let offers = self.policy.tools[self.tool].offers.as_ref();
+        let offer = offers.and_then(|offers| offers.get(self.offer));
+        &offer.expect("a route is one of its tool's offers").price
     }
 
     /// The provider's tier.
@@ -203,7 +205,11 @@ impl<'a> Unmetered<'a> {
     /// [`Denial::RateLimited`] or [`Denial::MeterUnavailable`].
     #[inline(always)]
     pub fn settle(self, tally: Tally) -> Result<Permit<'a>, Denial> {
-        tally.into_result().map(|()| self.0)
+        match tally {
+            Tally::Counted => Ok(self.0),
+            Tally::Full { by, retry_after } => Err(Denial::RateLimited { by, retry_after }),
+            Tally::Unavailable => Err(Denial::MeterUnavailable),
+        }
     }
 
     /// The same call, free of its session.
@@ -217,17 +223,6 @@ impl fmt::Debug for Unmetered<'_> {
         f.debug_struct("Unmetered")
             .field("limits", &Vec::from_iter(self.limits()))
             .finish()
-    }
-}
-
-impl Tally {
-    #[inline(always)]
-    fn into_result(self) -> Result<(), Denial> {
-        match self {
-            Self::Counted => Ok(()),
-            Self::Full { by, retry_after } => Err(Denial::RateLimited { by, retry_after }),
-            Self::Unavailable => Err(Denial::MeterUnavailable),
-        }
     }
 }
 
@@ -248,42 +243,4 @@ impl Who {
                 ))
             })
     }
-}
-
-impl super::Scope<'_> {
-    /// Check 10, in the engine's own meter.
-    #[inline(always)]
-    pub fn count(&self) -> Result<(), Denial> {
-        match self.traits.has(Traits::LIMITS) {
-            false => Ok(()),
-            true => meter(self.policy, self.who, self.layers, self.now, 1),
-        }
-    }
-
-    /// Check 10, without counting.
-    pub fn has_room(&self) -> Result<(), Denial> {
-        match self.traits.has(Traits::LIMITS) {
-            false => Ok(()),
-            true => meter(self.policy, self.who, self.layers, self.now, 0),
-        }
-    }
-}
-
-#[inline(never)]
-fn meter(
-    policy: &Snapshot,
-    who: Who,
-    layers: Layers<'_>,
-    now: Time,
-    calls: u64,
-) -> Result<(), Denial> {
-    // Without a time the hour would never end, and the limit would become one for all time.
-    if now == Time::UNKNOWN {
-        return Err(Denial::TimeRequired);
-    }
-    let quotas = layers.map(|layer| layer.as_ref()?.quota.as_ref());
-    policy
-        .meter
-        .count(who.org, quotas, now, calls)
-        .into_result()
 }

@@ -1,30 +1,73 @@
 //! Checks 7 and 8: which offers may serve a call.
 
+use std::cmp::Ordering;
+
 use super::{Door, Found, Layers, Refusal, Scope};
 use crate::policy::toolset::{Entry, EntryId, PLAIN};
-use crate::policy::{Offer, Provider, Sieve, Snapshot, Traits};
-use crate::rules::Reasons;
+use crate::policy::{Offer, Offers, Provider, Sieve, Snapshot, Traits};
+use crate::rules::{Faults, Reasons};
 use crate::store::{Id, NONE};
 use crate::value::OnEmpty;
 
-/// The first offer that passes, which is the best unless it ties on price.
+/// The best of the offers that pass.
+// One word, which travels in a register: the provider, the offer's rank, and on top a flag.
 #[derive(Clone, Copy)]
-pub(crate) struct Choice {
-    pub offer: u32,
-    /// `NONE` if the server runs the tool.
-    pub provider: Id,
-    pub ties_with_next: bool,
-    /// Whether the entry's rules were dropped.
-    pub fell_back: bool,
-}
+pub(crate) struct Choice(u64);
 
 impl Choice {
-    pub const NONE: Self = Self {
-        offer: 0,
-        provider: NONE,
-        ties_with_next: false,
-        fell_back: false,
-    };
+    /// For a tool that the server runs itself.
+    pub const NONE: Self = Self(NONE as u64);
+
+    #[inline(always)]
+    fn new(rank: u32, offer: &Offer) -> Self {
+        Self(u64::from(rank) << 32 | u64::from(offer.provider))
+    }
+
+    #[inline(always)]
+    pub fn after_fallback(self, fell_back: bool) -> Self {
+        Self(self.0 | u64::from(fell_back) << 63)
+    }
+
+    #[inline(always)]
+    pub fn provider(self) -> Id {
+        self.0 as Id
+    }
+
+    /// Among the tool's offers, from the cheapest.
+    #[inline(always)]
+    pub fn rank(self) -> u32 {
+        (self.0 << 1 >> 33) as u32
+    }
+
+    /// Whether the entry's rules were dropped.
+    pub fn fell_back(self) -> bool {
+        self.0 >> 63 == 1
+    }
+}
+
+/// An offer, with its rank and its provider.
+pub(crate) type Offered<'a> = (u32, &'a Offer, &'a Provider);
+
+/// The order of failover.
+pub(crate) fn preference((_, a, by_a): &Offered<'_>, (_, b, by_b): &Offered<'_>) -> Ordering {
+    (a.price.rank(&b.price))
+        .then_with(|| by_b.standing.cmp(&by_a.standing))
+        .then_with(|| by_a.name.cmp(&by_b.name))
+}
+
+impl Snapshot {
+    /// The offers from that rank on.
+    #[inline(always)]
+    pub fn offered<'a>(
+        &'a self,
+        offers: &'a Offers,
+        from: u32,
+    ) -> impl Iterator<Item = Offered<'a>> {
+        (from..).map_while(|rank| {
+            let offer = offers.get(rank)?;
+            Some((rank, offer, &self.providers[offer.provider]))
+        })
+    }
 }
 
 /// The provider rules of each source.
@@ -49,86 +92,79 @@ pub(crate) fn is_live(offer: &Offer, provider: &Provider) -> bool {
 impl<'a> Rules<'a> {
     /// The layers' own, with no entry and on a request that may pay.
     #[inline(always)]
-    pub fn of_layers([org, agent, credential]: Layers<'a>, traits: Traits) -> Self {
-        let sieve = |layer: &'a Option<std::sync::Arc<crate::policy::Layer>>| {
-            layer.as_ref()?.sieve.as_ref()
+    pub fn of_layers(layers: Layers<'a>, traits: Traits) -> Self {
+        let sieve = |index: usize| match traits.has(Traits::SIEVE[index]) {
+            true => layers[index].as_ref()?.sieve.as_ref(),
+            false => None,
         };
         Self {
-            org: sieve(org),
-            agent: sieve(agent),
+            org: sieve(0),
+            agent: sieve(1),
             entry: None,
-            credential: sieve(credential),
+            credential: sieve(2),
             read_only: traits.has(Traits::READ_ONLY),
             free_only: false,
         }
     }
 
     /// What stands in the way of an offer, in the order of [`Source::ALL`](crate::Source::ALL).
-    #[inline(always)]
     pub fn obstacles(&self, offer: &Offer, provider: &Provider) -> [Reasons; 5] {
-        self.test(offer, provider, |reasons| reasons)
+        [0, 1, 2, 3, 4].map(|source| self.test(source, Reasons::default(), offer, provider))
     }
 
     #[inline(always)]
     pub fn admit(&self, offer: &Offer, provider: &Provider) -> bool {
-        let [a, b, c, d, e] = self.test(offer, provider, |reasons| reasons.is_empty());
-        is_live(offer, provider) & a & b & c & d & e
+        let fails = self.test(0, !is_live(offer, provider), offer, provider);
+        let fails = self.test(1, fails, offer, provider);
+        let fails = self.test(2, fails, offer, provider);
+        let fails = self.test(3, fails, offer, provider);
+        !self.test(4, fails, offer, provider)
     }
 
+    /// By the rules of one source, given by its place in [`Source::ALL`](crate::Source::ALL).
     #[inline(always)]
-    fn test<T>(&self, offer: &Offer, by: &Provider, keep: impl Fn(Reasons) -> T) -> [T; 5] {
-        #[inline(always)]
-        fn one<T>(
-            sieve: Option<&Sieve>,
-            offer: &Offer,
-            by: &Provider,
-            free_only: bool,
-            keep: impl Fn(Reasons) -> T,
-        ) -> T {
-            match sieve {
-                Some(sieve) => {
-                    keep(sieve.reasons(offer.provider, by.standing, &offer.price, free_only))
-                }
-                None => keep(Reasons::default().with_cost(&offer.price, free_only)),
-            }
+    fn test<F: Faults>(&self, source: usize, faults: F, offer: &Offer, by: &Provider) -> F {
+        let (sieve, free_only) = match source {
+            0 => (self.org, false),
+            1 => (self.agent, false),
+            2 => (self.entry.map(|entry| &entry.sieve), false),
+            3 => (self.credential, self.read_only),
+            _ => (None, self.free_only),
+        };
+        match sieve {
+            Some(sieve) => sieve.test(faults, offer.provider, by.standing, &offer.price, free_only),
+            None => faults.with_cost(&offer.price, free_only),
         }
-        [
-            one(self.org, offer, by, false, &keep),
-            one(self.agent, offer, by, false, &keep),
-            one(
-                self.entry.map(|entry| &entry.sieve),
-                offer,
-                by,
-                false,
-                &keep,
-            ),
-            one(self.credential, offer, by, self.read_only, &keep),
-            one(None, offer, by, self.free_only, &keep),
-        ]
     }
 
+    /// The best of the offers from that rank on.
     #[inline(never)]
-    fn first_to_pass(&self, offers: &[Offer], of: &Snapshot) -> Option<Choice> {
-        for (position, offer) in (0..).zip(offers) {
-            if self.admit(offer, &of.providers[offer.provider]) {
-                return Some(Choice {
-                    offer: position,
-                    provider: offer.provider,
-                    ties_with_next: offer.ties_with_next(),
-                    fell_back: false,
-                });
-            }
+    fn best(&self, offers: &Offers, from: u32, of: &Snapshot) -> Option<Choice> {
+        let mut passing = of.offered(offers, from);
+        let mut best = passing.find(|(_, offer, provider)| self.admit(offer, provider))?;
+        if best.1.ties_with_next() {
+            best = self.best_of_tied(best, offers, of);
         }
-        None
+        Some(Choice::new(best.0, best.1))
+    }
+
+    #[cold]
+    fn best_of_tied<'t>(
+        &self,
+        first: Offered<'t>,
+        offers: &'t Offers,
+        of: &'t Snapshot,
+    ) -> Offered<'t> {
+        (of.offered(offers, first.0 + 1))
+            .take_while(|(_, offer, _)| offer.price == first.1.price)
+            .filter(|(_, offer, provider)| self.admit(offer, provider))
+            .fold(first, |best, next| std::cmp::min_by(best, next, preference))
     }
 
     /// What becomes of a call for which no offer passes.
-    #[inline(never)]
-    fn fall_back(&self, offers: &[Offer], of: &Snapshot) -> Result<Choice, Refusal> {
-        if !offers
-            .iter()
-            .any(|offer| is_live(offer, &of.providers[offer.provider]))
-        {
+    #[cold]
+    fn fall_back(&self, offers: &Offers, of: &Snapshot) -> Result<Choice, Refusal> {
+        if !(of.offered(offers, 0)).any(|(_, offer, provider)| is_live(offer, provider)) {
             return Err(Refusal::NoneLive);
         }
         // The credential and the request never cause a fallback, or a narrower request would
@@ -142,19 +178,15 @@ impl<'a> Rules<'a> {
         let may_fall_back = self
             .entry
             .is_some_and(|entry| entry.on_empty == OnEmpty::FallbackBest);
-        if !may_fall_back || wide.first_to_pass(offers, of).is_some() {
+        if !may_fall_back || wide.best(offers, 0, of).is_some() {
             return Err(Refusal::NoneMatches { fell_back: false });
         }
-        match (Self {
+        let without_entry = Self {
             entry: None,
             ..*self
-        })
-        .first_to_pass(offers, of)
-        {
-            Some(choice) => Ok(Choice {
-                fell_back: true,
-                ..choice
-            }),
+        };
+        match without_entry.best(offers, 0, of) {
+            Some(choice) => Ok(choice.after_fallback(true)),
             None => Err(Refusal::NoneMatches { fell_back: true }),
         }
     }
@@ -168,21 +200,34 @@ impl Scope<'_> {
 
     #[inline(always)]
     pub fn route(&self, found: Found<'_>, entry: EntryId, door: Door) -> Result<Choice, Refusal> {
-        let Some(offers) = found.tool.offers.as_deref() else {
+        let Some(offers) = &found.tool.offers else {
             return Ok(Choice::NONE);
         };
-        let rules = Rules {
-            entry: if entry > PLAIN {
-                self.policy.toolsets[self.at.toolset].entry(entry)
-            } else {
-                None
+        let rules = self.rules(entry, door);
+        let mut from = 0;
+        if let Some(offer) = &offers.cheapest {
+            match rules.admit(offer, &self.policy.providers[offer.provider]) {
+                true if !offer.ties_with_next() => return Ok(Choice::new(0, offer)),
+                passes => from = u32::from(!passes),
+            }
+        }
+        // A second copy, so that only this path keeps one in memory.
+        let rules = self.rules(entry, door);
+        match rules.best(offers, from, self.policy) {
+            Some(choice) => Ok(choice),
+            None => rules.fall_back(offers, self.policy),
+        }
+    }
+
+    #[inline(always)]
+    fn rules(&self, entry: EntryId, door: Door) -> Rules<'_> {
+        Rules {
+            entry: match entry {
+                ..=PLAIN => None,
+                _ => self.policy.toolsets[self.at.toolset].entry(entry),
             },
             free_only: self.is_free_only(door),
             ..Rules::of_layers(self.layers, self.traits)
-        };
-        match rules.first_to_pass(offers, self.policy) {
-            Some(choice) => Ok(choice),
-            None => rules.fall_back(offers, self.policy),
         }
     }
 }

@@ -1,7 +1,6 @@
 //! How an explanation watches the decision.
 
-use super::providers::Choice;
-use super::{Cause, Refusal};
+use super::Cause;
 use crate::value::Source;
 
 /// Something that the decision found, in the order in which it found it.
@@ -20,8 +19,8 @@ pub(crate) enum Note {
     Arguments(Source, usize),
     /// The condition at this position wants approval.
     Approval(Source, usize),
-    /// The offers were tested.
-    Routed(Result<Choice, Refusal>),
+    /// The offers were tested, and the entry's rules were dropped or not.
+    Routed(bool),
 }
 
 #[derive(Clone, Copy)]

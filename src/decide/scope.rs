@@ -36,6 +36,12 @@ impl Who {
             of.credentials.get(credential),
         ]
     }
+
+    #[inline]
+    pub fn layer(self, source: Source, of: &Snapshot) -> Option<&Layer> {
+        let index = Source::LAYERS.iter().position(|&layer| layer == source)?;
+        self.parties(of)[index]?.layer.as_deref()
+    }
 }
 
 /// The org's, the agent's and the credential's. Each is read only if a check gets that far.
@@ -84,16 +90,14 @@ impl Snapshot {
 
 /// Why one of the checks 2 to 9 failed. Lists drop these by the thousand, so they are light.
 #[derive(Clone, Copy)]
+#[repr(align(4))]
 pub(crate) enum Refusal {
     NotServed(Cause),
     NotAllowed(Source, Cause),
     NotReadOnly,
-    /// With the position of the condition.
-    Argument(Source, u32),
+    Argument(Source),
     NoneLive,
-    NoneMatches {
-        fell_back: bool,
-    },
+    NoneMatches { fell_back: bool },
     Approval(Source),
 }
 
@@ -182,12 +186,16 @@ impl<'a> Scope<'a> {
         call.door.admit(found)?;
         let wants_approval = self.test_conditions(found, call, recorder)?;
         let routed = self.route(found, entry, call.door);
-        recorder.note(|| Some(Note::Routed(routed)));
+        recorder.note(|| {
+            Some(Note::Routed(match routed {
+                Ok(choice) => choice.fell_back(),
+                Err(refusal) => matches!(refusal, Refusal::NoneMatches { fell_back: true }),
+            }))
+        });
+        let choice = routed?;
         match wants_approval {
-            Some(source) if call.approval == Approval::Absent => {
-                routed.and(Err(Refusal::Approval(source)))
-            }
-            _ => routed,
+            Some(source) if call.approval == Approval::Absent => Err(Refusal::Approval(source)),
+            _ => Ok(choice),
         }
     }
 
@@ -228,17 +236,14 @@ impl<'a> Scope<'a> {
     where
         'a: 't,
     {
-        let (Found { id, tool }, at) = (found, self.at);
-        let members = self.policy.members(id);
+        let (tool, at, members) = (found.tool, self.at, &*found.tool.members);
         let entry = member::entry_at(members, at);
         match () {
             () if !tool.exists_for(self.who.org) => Err(Cause::PrivateToAnotherOrg),
             () if !tool.enabled => Err(Cause::Disabled),
             // One comparison, since a branch on the root alone would be a coin toss.
             () if entry | EntryId::from(at.toolset == NONE) == ABSENT => Err(Cause::NotInVersion),
-            () if self.traits.has(Traits::FILTERED) && !self.lists.keep(tool, self.traits) => {
-                Err(Cause::FilteredOut)
-            }
+            () if self.traits.has(Traits::FILTERED) && !self.keeps(tool) => Err(Cause::FilteredOut),
             () => Ok(Served {
                 found,
                 members,
@@ -256,6 +261,12 @@ impl<'a> Scope<'a> {
             Source::Credential => self.layers[2].as_deref(),
             _ => None,
         }
+    }
+
+    #[inline(always)]
+    pub(super) fn read_layers(&self) -> [Option<&'a Layer>; 3] {
+        let [org, agent, credential] = self.layers;
+        [org.as_deref(), agent.as_deref(), credential.as_deref()]
     }
 
     /// The layers that restrict anything.

@@ -4,10 +4,10 @@ use std::str::FromStr;
 
 use foldhash::HashSet;
 
-use super::Denial;
 use super::query::{self, Parameter, Settings};
+use super::{Denial, Scope, seldom};
 use crate::limits::URL_BYTES;
-use crate::policy::{Tool, Traits};
+use crate::policy::{Offers, Tool, Traits};
 use crate::value::{DiscoveryMode, Kind, Name, Path};
 
 /// A URL as a typed value, for a host with a URL layout of its own. The default is `/`.
@@ -172,30 +172,41 @@ impl Settings {
     }
 }
 
-impl Lists<'_> {
+impl Scope<'_> {
     /// Whether the URL's filters keep a tool.
-    #[inline(never)]
-    pub fn keep(self, tool: &Tool, traits: Traits) -> bool {
-        let category = || tool.about().category.as_deref();
-        let listed = match self {
-            Lists::None => [None; 2],
-            Lists::Query(query) => [
-                query::any_item(query, Parameter::Tools, |item| tool.name == item),
-                query::any_item(query, Parameter::Category, |item| {
-                    category().is_some_and(|category| category.eq_ignore_ascii_case(item))
-                }),
-            ],
-            Lists::Sets(view) => [
-                view.tools.as_ref().map(|names| names.contains(&tool.name)),
-                (view.categories.as_ref())
-                    .map(|names| category().is_some_and(|c| names.contains(c))),
-            ],
+    #[inline(always)]
+    pub(super) fn keeps(&self, tool: &Tool) -> bool {
+        seldom();
+        let lists_free = |offers: &Offers| offers.cheapest.iter().any(|o| o.price.is_free());
+        let free = || tool.kind != Kind::Spend && tool.offers.as_ref().is_none_or(lists_free);
+        let listed = match self.lists {
+            Lists::None => true,
+            Lists::Query(query) => query_lists(query, tool),
+            Lists::Sets(view) => view.lists(tool),
         };
-        // The cheapest offer comes first.
-        let lists_free = |offers: &[_]| matches!(offers, [crate::policy::Offer { price, .. }, ..] if price.is_free());
-        let free = || tool.kind != Kind::Spend && tool.offers.as_deref().is_none_or(lists_free);
-        !listed.contains(&Some(false))
-            && (!traits.has(Traits::FREE_URL) || free())
-            && (!traits.has(Traits::READ_URL) || tool.kind == Kind::Read)
+        listed
+            && (!self.traits.has(Traits::FREE_URL) || free())
+            && (!self.traits.has(Traits::READ_URL) || tool.kind == Kind::Read)
+    }
+}
+
+/// Whether each list that the query has names the tool or its category.
+#[inline(never)]
+fn query_lists(query: &str, tool: &Tool) -> bool {
+    let category = tool.about().category.as_deref();
+    let is_category = |item: &str| category.is_some_and(|c| c.eq_ignore_ascii_case(item));
+    query::any_item(query, Parameter::Tools, |item| tool.name == item) != Some(false)
+        && query::any_item(query, Parameter::Category, is_category) != Some(false)
+}
+
+impl View {
+    /// As [`query_lists`].
+    #[inline(never)]
+    fn lists(&self, tool: &Tool) -> bool {
+        let has_category = |names: &HashSet<Name>| {
+            (tool.about().category.as_ref()).is_some_and(|category| names.contains(category))
+        };
+        (self.tools.as_ref()).is_none_or(|names| names.contains(&tool.name))
+            && self.categories.as_ref().is_none_or(has_category)
     }
 }

@@ -148,9 +148,11 @@ impl Engine {
         };
         scope.check_expiry()?;
         scope.go_to(url, &self.skipped)?;
-        scope
-            .decide(found, call, metering, &mut ())?
-            .holding(Hold::Guard(policy), |guard| guard)
+        scope.decide(found, call, metering, &mut ()).holding(
+            Hold::Guard(policy),
+            |guard| guard,
+            call.arguments,
+        )
     }
 
     /// Makes the decision that [`decide`](Self::decide) would, without counting it, and tells why.

@@ -244,9 +244,11 @@ impl Session {
         let scope = self.unchecked(call.now);
         self.check_standing(&scope)?;
         let lease = |_| Hold::Lease(Arc::clone(&self.lease));
-        scope
-            .decide(found, call, metering, &mut ())?
-            .holding(Hold::Borrowed(&self.policy), lease)
+        scope.decide(found, call, metering, &mut ()).holding(
+            Hold::Borrowed(&self.policy),
+            lease,
+            call.arguments,
+        )
     }
 
     /// The tools that a direct call could reach, in the order of their names' bytes.

@@ -39,7 +39,7 @@ impl Kinds {
 pub(crate) struct Access {
     pub kinds: Kinds,
     pub mode: AccessMode,
-    /// Whether `needs`, and the tools that `tools` names for good, are all of its grants.
+    /// Whether it allows only by `needs`, and the tools that `tools` names for good.
     pub is_brief: bool,
     pub deny: Option<Box<Matcher>>,
     /// Those of the first toolset grants.
@@ -115,7 +115,8 @@ impl Access {
         Some(Self {
             kinds: Kinds::new(from.kinds.as_deref()),
             mode: from.mode,
-            is_brief: !tools.has_more()
+            is_brief: from.mode == AccessMode::Restricted
+                && !tools.has_more()
                 && toolsets.len() <= Needs::LANES
                 && toolsets.iter().all(lasts),
             deny: (!from.deny.is_empty()).then(deny),

@@ -6,15 +6,16 @@ use std::sync::{Arc, OnceLock};
 use serde_json::{Map, Value};
 use smallvec::SmallVec;
 
-use super::Snapshot;
 use super::check::{At, Check};
+use super::member::Member;
+use super::{Offer, Offers, Snapshot};
 use crate::document;
 use crate::limits::SCHEMA_DEPTH;
 use crate::problem::Place;
 use crate::rules::Standing;
 use crate::store::{Id, NONE, Named};
-use crate::value::text::Quoted;
-use crate::value::{Kind, Name, Price, Section, name};
+
+use crate::value::{Kind, Name, Section, name};
 
 #[derive(Clone)]
 pub(crate) struct Provider {
@@ -53,27 +54,19 @@ impl Provider {
     }
 }
 
-/// What a decision reads of a tool, in one cache line.
+/// All that most decisions read of a tool, so that a large catalog costs one trip to memory.
+// The first check reads both ends, which brings the whole of it in at once.
 #[derive(Clone)]
-#[repr(align(64))]
+#[repr(C)]
 pub(crate) struct Tool {
     pub name: Name,
-    /// In the order of their prices. Tiers settle ties when they are read, so that a change to a
-    /// provider touches no tool.
-    pub offers: Option<Arc<[Offer]>>,
+    /// In the order of their pages.
+    pub members: SmallVec<[Member; 1]>,
     pub about: Option<Arc<About>>,
+    pub offers: Option<Offers>,
     pub private_to: Id,
     pub kind: Kind,
     pub enabled: bool,
-}
-
-#[derive(Clone)]
-pub(crate) struct Offer {
-    pub price: Price,
-    pub provider: Id,
-    /// From the top: its position in the document, whether the next offer has the same price,
-    /// and whether it is available.
-    bits: u32,
 }
 
 /// What only lists, search and filters read of a tool.
@@ -106,22 +99,6 @@ impl Named for Tool {
     }
 }
 
-impl Offer {
-    #[inline(always)]
-    pub fn is_available(&self) -> bool {
-        self.bits & 1 != 0
-    }
-
-    #[inline(always)]
-    pub fn ties_with_next(&self) -> bool {
-        self.bits & 2 != 0
-    }
-
-    pub fn position(&self) -> usize {
-        (self.bits >> 2) as usize
-    }
-}
-
 impl Tool {
     #[inline(always)]
     pub fn exists_for(&self, org: Id) -> bool {
@@ -132,9 +109,9 @@ impl Tool {
         self.about.as_deref().unwrap_or(&NOTHING)
     }
 
-    #[inline(always)]
-    pub fn offers(&self) -> &[Offer] {
-        self.offers.as_deref().unwrap_or_default()
+    /// Cheapest first.
+    pub fn offers(&self) -> impl Iterator<Item = &Offer> {
+        self.offers.iter().flat_map(Offers::iter)
     }
 
     pub(super) fn compile(name: Name, from: document::Tool, of: &Snapshot, check: &Check) -> Self {
@@ -150,10 +127,11 @@ impl Tool {
         let about = (about != NOTHING).then(|| Arc::new(about));
         about.iter().for_each(|about| about.check(&at, check));
         let owner = |org: Name| check.org(of, &org, &|| at().key("private_to"));
-        let offers = |offers| compile_offers(offers, &|| at().key("offers"), of, check);
+        let offers = |offers| Offers::compile(offers, &|| at().key("offers"), of, check);
         Self {
             private_to: from.private_to.and_then(owner).unwrap_or(NONE),
             offers: from.offers.map(offers),
+            members: SmallVec::new(),
             about,
             kind: from.kind,
             enabled: from.enabled,
@@ -181,42 +159,6 @@ impl Tool {
             offers: self.offers.is_some().then(|| offers.collect()),
         }
     }
-}
-
-fn compile_offers(
-    from: Vec<document::Offer>,
-    at: At<'_>,
-    of: &Snapshot,
-    check: &Check,
-) -> Arc<[Offer]> {
-    let mut offers = SmallVec::<[Offer; 8]>::new();
-    for (i, offer) in from.into_iter().enumerate() {
-        let at = || at().index(i).key("provider");
-        offers.extend(
-            check
-                .provider(of, &offer.provider, &at)
-                .map(|provider| Offer {
-                    price: offer.price,
-                    provider,
-                    bits: (i as u32) << 2 | u32::from(offer.available),
-                }),
-        );
-    }
-    let mut providers: SmallVec<[_; 8]> = offers.iter().map(|o| (o.provider, o.bits)).collect();
-    providers.sort_unstable();
-    for pair in providers.windows(2).filter(|pair| pair[0].0 == pair[1].0) {
-        let (provider, bits) = pair[1];
-        check.fail(
-            &|| at().index(bits as usize >> 2).key("provider"),
-            format!("{} has two offers", Quoted(&of.providers[provider].name)),
-            "keep one offer for each provider",
-        );
-    }
-    offers.sort_unstable_by(|a, b| a.price.rank(&b.price));
-    for i in 1..offers.len() {
-        offers[i - 1].bits |= u32::from(offers[i - 1].price == offers[i].price) << 1;
-    }
-    Arc::from(&offers[..])
 }
 
 impl About {

@@ -87,8 +87,12 @@ impl Commit<'_> {
             let tool = Tool::compile(name, tool, &self.next, &self.check);
             let (id, old) = self.next.tools.put(tool);
             renamed |= old.is_none();
-            if old.is_none_or(|old| old.about != self.next.tools[id].about) {
-                reworded.push(id);
+            match old.zip(self.next.tools.get_mut(id)) {
+                Some((old, new)) => {
+                    reworded.extend((old.about != new.about).then_some(id));
+                    new.members = old.members;
+                }
+                None => reworded.push(id),
             }
         }
         if renamed {

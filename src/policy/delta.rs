@@ -142,11 +142,7 @@ impl Delta {
             }
         }
         for (_, tool) in base.tools.iter().take_while(|_| !providers.is_empty()) {
-            if tool
-                .offers()
-                .iter()
-                .any(|o| providers.contains(&o.provider))
-            {
+            if tool.offers().any(|o| providers.contains(&o.provider)) {
                 self.open::<Tool>(base, &tool.name);
             }
         }

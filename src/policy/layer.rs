@@ -32,6 +32,8 @@ pub(crate) struct Traits(u32);
 impl Traits {
     /// By layer.
     pub const ACCESS: [Self; 3] = [Self(1), Self(2), Self(4)];
+    /// By layer.
+    pub const SIEVE: [Self; 3] = [Self(512), Self(1024), Self(2048)];
     pub const CONDITIONS: Self = Self(8);
     pub const LIMITS: Self = Self(16);
     /// The credential is `read_only`.
@@ -185,6 +187,7 @@ impl Layer {
         let index = Source::LAYERS.iter().position(|&layer| layer == source);
         index.map_or(Traits::default(), |index| {
             Traits::ACCESS[index].when(self.access.is_some())
+                | Traits::SIEVE[index].when(self.sieve.is_some())
         }) | Traits::CONDITIONS.when(!self.conditions.is_empty())
             | Traits::LIMITS.when(self.quota.is_some())
     }

@@ -7,9 +7,10 @@ use super::layer::Context;
 use crate::store::{Id, NONE};
 use crate::value::{Name, Pattern, Time, name};
 
-const FEW: usize = 12;
+const FEW: usize = 16;
 
 #[derive(Clone)]
+#[repr(C, align(16))]
 pub(crate) struct Matcher {
     /// By position, those of the first items that name one tool for good; else `NONE`. Most lists
     /// are no more than this, and it is searched with a few vector instructions.
@@ -30,8 +31,7 @@ impl Matcher {
     pub fn names_for_good(&self, tool: Id) -> bool {
         self.few
             .iter()
-            .fold(0, |named, &id| named | u32::from(id == tool).wrapping_neg())
-            != 0
+            .fold(false, |named, &id| named | (id == tool))
     }
 
     /// Whether an item could match although [`names_for_good`](Self::names_for_good) says no.

@@ -73,6 +73,7 @@ impl Need {
 
 /// A few needs, laid out so that the compiler tests them together in one vector.
 #[derive(Clone)]
+#[repr(align(16))]
 pub(crate) struct Needs {
     toolsets: [Id; Self::LANES],
     pages: [u32; Self::LANES],
@@ -94,17 +95,12 @@ impl Needs {
 
     #[inline(always)]
     pub fn any_is_met(&self, by: &Member, on_its_url: bool) -> bool {
-        let mut met = 0;
+        let mut met = false;
         for i in 0..Self::LANES {
-            met |= by.gives(
-                Need {
-                    page: (self.toolsets[i], self.pages[i]),
-                    bit: self.bits[i],
-                },
-                on_its_url,
-            );
+            let (page, bit) = ((self.toolsets[i], self.pages[i]), self.bits[i]);
+            met |= by.meets(Need { page, bit }, on_its_url);
         }
-        met != 0
+        met
     }
 }
 
@@ -125,15 +121,9 @@ impl Member {
 
     #[inline(always)]
     pub fn meets(&self, need: Need, on_its_url: bool) -> bool {
-        self.gives(need, on_its_url) != 0
-    }
-
-    #[inline(always)]
-    fn gives(&self, need: Need, on_its_url: bool) -> u32 {
-        let all_if = |holds: bool| u32::from(holds).wrapping_neg();
-        let terms = self.lists | (self.lists & all_if(on_its_url)) << (2 * PAGE);
-        let elsewhere = (self.page.0 ^ need.page.0) | (self.page.1 ^ need.page.1);
-        terms & need.bit & all_if(elsewhere == 0)
+        let on_its_url = std::hint::select_unpredictable(on_its_url, self.lists, 0);
+        let terms = self.lists | on_its_url << (2 * PAGE);
+        (self.page.0 ^ need.page.0) | (self.page.1 ^ need.page.1) | (need.bit & !terms) == 0
     }
 }
 
@@ -149,6 +139,7 @@ pub(crate) fn near(members: &[Member], at: Location) -> &[Member] {
 /// A tool's entry in a list, or `ABSENT`.
 #[inline(always)]
 pub(crate) fn entry_at(members: &[Member], at: Location) -> EntryId {
+    #[cold]
     #[inline(never)]
     fn search(members: &[Member], at: Location) -> EntryId {
         let found = near(members, at)
@@ -196,9 +187,8 @@ impl Toolset {
 
 impl Snapshot {
     /// In the order of their pages.
-    #[inline(always)]
     pub fn members(&self, tool: Id) -> &[Member] {
-        self.members.get(tool).map_or(&[], |members| members)
+        self.tools.get(tool).map_or(&[], |tool| &tool.members)
     }
 
     /// The toolsets that hold a tool in any list.
@@ -221,10 +211,11 @@ impl Snapshot {
             let (all, new) = (self.members(tool), new.iter().map(|&(_, member)| member));
             let start = all.partition_point(|member| member.toolset() < id);
             let end = all.partition_point(|member| member.toolset() <= id);
-            if !all[start..end].iter().copied().eq(new.clone()) {
-                let all = self.members.get_mut(tool);
-                all.drain(start..end);
-                all.insert_many(start, new);
+            if !all[start..end].iter().copied().eq(new.clone())
+                && let Some(tool) = self.tools.get_mut(tool)
+            {
+                tool.members.drain(start..end);
+                tool.members.insert_many(start, new);
             }
         }
     }

@@ -11,6 +11,7 @@ mod export;
 mod layer;
 mod matcher;
 pub(crate) mod member;
+mod offer;
 mod order;
 mod sieve;
 #[cfg(feature = "search")]
@@ -19,22 +20,21 @@ pub(crate) mod toolset;
 
 use std::{fmt, sync::Arc};
 
-use smallvec::SmallVec;
-
 pub(crate) use access::{Access, Grant, Kinds};
 pub(crate) use address::Address;
-pub(crate) use catalog::{Offer, Provider, Tool};
+pub(crate) use catalog::{Provider, Tool};
 pub(crate) use condition::Condition;
 pub(crate) use layer::{Layer, Party, Traits};
 pub(crate) use matcher::Matcher;
 pub(crate) use member::Location;
+pub(crate) use offer::{Offer, Offers};
 pub(crate) use sieve::Sieve;
 pub(crate) use toolset::Toolset;
 
 use crate::document::{Discovery, Document};
 use crate::meter::Meter;
 use crate::problem::PolicyError;
-use crate::store::{Slots, Table};
+use crate::store::Table;
 use crate::value::{Name, Source};
 
 pub(crate) type Tools = Table<Tool, 128>;
@@ -57,8 +57,7 @@ pub(crate) struct Snapshot {
     pub credentials: Parties,
     pub discovery: Arc<Discovery>,
     pub addresses: Table<Address, 64>,
-    /// By tool.
-    members: Slots<SmallVec<[member::Member; 1]>, 256>,
+
     order: Arc<order::LazyOrder>,
     #[cfg(feature = "search")]
     pub index: crate::index::Index,

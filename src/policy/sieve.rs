@@ -3,7 +3,7 @@
 use super::Snapshot;
 use super::check::{At, Check};
 use crate::document::ProviderRules;
-use crate::rules::{Reasons, Standing};
+use crate::rules::{Faults, Standing};
 use crate::store::Id;
 use crate::value::{Name, Price};
 
@@ -28,26 +28,31 @@ struct Lists {
 }
 
 impl Sieve {
-    /// Why an offer fails. With `free_only`, the maximum price is lowered to zero.
+    /// Adds an offer's faults. With `free_only`, the maximum price is lowered to zero.
     #[inline(always)]
-    pub fn reasons(
+    pub fn test<F: Faults>(
         &self,
+        faults: F,
         provider: Id,
         standing: Standing,
         price: &Price,
         free_only: bool,
-    ) -> Reasons {
-        let (allowed, excluded) = match self.doubtful >> (provider % 64) & 1 {
-            0 => (true, false),
-            _ => self.listed(provider),
+    ) -> F {
+        let faults = match self.doubtful >> (provider % 64) & 1 {
+            0 => faults,
+            _ => {
+                let (allowed, excluded) = self.listed(provider);
+                faults.with_lists(allowed, excluded)
+            }
         };
-        (Reasons::default().with_lists(allowed, excluded))
+        faults
             .with_price(price, &self.max_price, self.capped & !free_only)
             .with_cost(price, free_only)
             .with_standing(standing, self.least)
     }
 
     /// Whether `only` allows the provider, and whether `exclude` names it.
+    #[cold]
     #[inline(never)]
     fn listed(&self, provider: Id) -> (bool, bool) {
         let holds = |list: &[Id]| list.binary_search(&provider).is_ok();

@@ -66,17 +66,37 @@ impl<T: Named, const N: usize> Table<T, N> {
         self.find_in(0, name)
     }
 
+    /// The first candidate is nearly always the record. Trying it outside the loop keeps the name
+    /// in registers, and halves the instructions of a lookup.
     #[inline(always)]
     pub fn find_in(&self, space: u32, name: &str) -> Option<(Id, &T)> {
         let key = Key::new(name);
+        let &first = self.candidates(space, key).next()?;
+        (self.confirm(first, space, key)).or_else(|| self.search(space, name))
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn search(&self, space: u32, name: &str) -> Option<(Id, &T)> {
+        let key = Key::new(name);
+        (self.candidates(space, key)).find_map(|&id| self.confirm(id, space, key))
+    }
+
+    #[inline(always)]
+    fn candidates(&self, space: u32, key: Key<'_>) -> hashbrown::hash_table::IterHash<'_, Id> {
         let hash = key.hash(space, &self.seed);
-        for &id in self.shards[self.shard(hash)].iter_hash(hash) {
-            let record = self.get(id)?;
-            if record.space() == space && key.is(record.name()) {
-                return Some((id, record));
-            }
-        }
-        None
+        self.shards[self.shard(hash)].iter_hash(hash)
+    }
+
+    #[inline(always)]
+    fn confirm(&self, id: Id, space: u32, key: Key<'_>) -> Option<(Id, &T)> {
+        let record = self.get(id)?;
+        (record.space() == space && key.is(record.name())).then_some((id, record))
+    }
+
+    /// The name must stay as it is.
+    pub fn get_mut(&mut self, id: Id) -> Option<&mut T> {
+        self.records.get_mut(id).as_mut()
     }
 
     pub fn named(&self, name: &str) -> Option<&T> {

@@ -100,6 +100,7 @@ impl Price {
 
     #[inline(always)]
     pub(crate) fn same_asset(&self, other: &Self) -> bool {
+        #[cold]
         #[inline(never)]
         fn by_name(a: &Price, b: &Price) -> bool {
             a.asset == b.asset
