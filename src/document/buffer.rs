@@ -1,4 +1,4 @@
-//! Holding a value back until its type is known.
+//! Reading free-form JSON: a schema, or a value whose type is not yet known.
 
 use std::fmt;
 
@@ -52,7 +52,28 @@ impl<'de> de::Visitor<'de> for Visitor {
             .collect()
     }
 
-    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Value, A::Error> {
+    fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<Value, A::Error> {
+        Object.visit_map(map).map(Value::Object)
+    }
+}
+
+/// Reads a free-form object, as strictly as [`Buffered`] does.
+pub(super) fn read_object<'de, D: Deserializer<'de>>(
+    from: D,
+) -> Result<Option<Map<String, Value>>, D::Error> {
+    from.deserialize_map(Object).map(Some)
+}
+
+struct Object;
+
+impl<'de> de::Visitor<'de> for Object {
+    type Value = Map<String, Value>;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("an object")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
         let mut object = Map::new();
         while let Some((key, Buffered(value))) = map.next_entry::<String, _>()? {
             if object.contains_key(&key) {
@@ -60,6 +81,6 @@ impl<'de> de::Visitor<'de> for Visitor {
             }
             object.insert(key, value);
         }
-        Ok(object.into())
+        Ok(object)
     }
 }

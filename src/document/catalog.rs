@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use super::buffer::read_object;
 use super::patch::patchable;
 use super::record::record;
 use crate::value::{Kind, Name, Price, Tier};
@@ -28,9 +29,9 @@ patchable! {
         /// What the model is told about it.
         Optional description: Option<String>,
         /// The JSON Schema of its arguments.
-        Optional input_schema: Option<serde_json::Map<String, Value>>,
+        Optional input_schema: Option<serde_json::Map<String, Value>> => read_object,
         /// The other fields of its MCP definition, which are passed on.
-        Optional extra: Option<serde_json::Map<String, Value>>,
+        Optional extra: Option<serde_json::Map<String, Value>> => read_object,
         /// A label for `?category=` and for search.
         Optional category: Option<Name>,
         /// The only org for which it exists.

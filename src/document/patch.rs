@@ -50,12 +50,12 @@ macro_rules! patchable {
     (
         $(#[doc = $doc:literal])*
         pub struct $name:ident as $what:literal {
-            $($(#[doc = $about:literal])* $presence:ident $field:ident: $type:ty $(= $default:expr)?,)*
+            $($(#[doc = $about:literal])* $presence:ident $field:ident: $type:ty $(= $default:expr)? $(=> $reader:path)?,)*
         }
     ) => {
         record! {
             $(#[doc = $doc])*
-            pub struct $name as $what { $($(#[doc = $about])* $presence $field: $type $(= $default)?,)* }
+            pub struct $name as $what { $($(#[doc = $about])* $presence $field: $type $(= $default)? $(=> $reader)?,)* }
         }
 
         impl $crate::document::Patch<$name> {

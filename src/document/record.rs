@@ -40,12 +40,13 @@ pub trait Record: Default {
     fn changed(&self) -> u32;
 }
 
-/// Defines a document type. Each field starts with its [`Presence`], and may end with a default.
+/// Defines a document type. Each field starts with its [`Presence`], and may end with `= default`
+/// or `=> reader`.
 macro_rules! record {
     (
         $(#[doc = $doc:literal])*
         pub struct $name:ident as $what:literal $(, $shorthand:ident)? {
-            $($(#[doc = $about:literal])* $presence:ident $field:ident: $type:ty $(= $default:expr)?,)*
+            $($(#[doc = $about:literal])* $presence:ident $field:ident: $type:ty $(= $default:expr)? $(=> $reader:path)?,)*
         }
     ) => {
         $(#[doc = $doc])*
@@ -77,7 +78,7 @@ macro_rules! record {
                 #[inline]
                 fn read<'de, D: Deserializer<'de>>(&mut self, field: usize, from: D) -> Result<(), D::Error> {
                     $(if field == Field::$field as usize {
-                        return Deserialize::deserialize(from).map(|value| self.$field = value);
+                        return record!(@reader $($reader)?)(from).map(|value| self.$field = value);
                     })*
                     Ok(())
                 }
@@ -132,6 +133,8 @@ macro_rules! record {
     };
     (@default $type:ty) => { <$type>::default() };
     (@default $type:ty, $default:expr) => { $default };
+    (@reader) => { Deserialize::deserialize };
+    (@reader $reader:path) => { $reader };
     (@given) => { false };
     (@given $word:ident) => { true };
 }

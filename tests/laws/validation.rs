@@ -214,3 +214,23 @@ fn a_document_that_parses_reports_each_error_at_once_and_only_once() {
     let broken = Policy::from_json("{\n  \"format\": 1,,").unwrap_err();
     assert_eq!(broken.problems()[0].position, Some((2, 15)));
 }
+
+#[test]
+fn a_key_stands_once_in_a_schema_too() {
+    for (field, object, path) in [
+        ("extra", r#"{"title": "a", "title": "b"}"#, "extra"),
+        (
+            "input_schema",
+            r#"{"anyOf": [{"type": "string", "type": "number"}]}"#,
+            "input_schema.anyOf[0]",
+        ),
+    ] {
+        let text = format!(r#"{{"format": 1, "tools": {{"find": {{"{field}": {object}}}}}}}"#);
+        let error = grantline::Policy::from_json(&text).unwrap_err().to_string();
+        let place = format!("tools.find.{path}");
+        assert!(
+            error.starts_with(&place) && error.contains("twice"),
+            "{error}"
+        );
+    }
+}
