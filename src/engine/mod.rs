@@ -109,7 +109,6 @@ impl Engine {
     ///
     /// # Errors
     /// The denial of the first check that fails.
-    #[inline]
     pub fn decide<'a>(
         &self,
         caller: Caller<'_>,
@@ -133,6 +132,8 @@ impl Engine {
             .map(Unmetered)
     }
 
+    // Compiled into each instance of its callers, so a bare name pays for no door or arguments.
+    #[inline(always)]
     fn check(
         &self,
         caller: Caller<'_>,

@@ -220,10 +220,10 @@ impl Session {
     ///
     /// # Errors
     /// The denial of the first check that fails.
-    #[inline]
+    // The checks are compiled into each instance, so a bare name pays for no door or arguments.
     pub fn decide<'a>(&mut self, call: impl Into<Call<'a>>) -> Result<Permit<'_>, Denial> {
         self.catch_up();
-        self.check(&call.into(), Metering::Own)
+        self.check_inline(&call.into(), Metering::Own)
     }
 
     /// As [`decide`](Self::decide), but leaves the counting to the host's own meter.
@@ -239,6 +239,11 @@ impl Session {
     }
 
     pub(super) fn check(&self, call: &Call<'_>, metering: Metering) -> Result<Permit<'_>, Denial> {
+        self.check_inline(call, metering)
+    }
+
+    #[inline(always)]
+    fn check_inline(&self, call: &Call<'_>, metering: Metering) -> Result<Permit<'_>, Denial> {
         // Looked up first, so that the branches on the caller resolve while this is under way.
         let found = self.policy.find_tool(call.tool);
         let scope = self.unchecked(call.now);

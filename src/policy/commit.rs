@@ -87,7 +87,7 @@ impl Commit<'_> {
             let tool = Tool::compile(name, tool, &self.next, &self.check);
             let (id, old) = self.next.tools.put(tool);
             renamed |= old.is_none();
-            match old.zip(self.next.tools.get_mut(id)) {
+            match old.and_then(|old| Some((old, self.next.tools.get_mut(id)?))) {
                 Some((old, new)) => {
                     reworded.extend((old.about != new.about).then_some(id));
                     new.members = old.members;

@@ -241,13 +241,19 @@ struct Builder<'a> {
 
 impl Builder<'_> {
     fn list(&mut self, from: &Entries, at: At<'_>) -> Arc<[(Id, EntryId)]> {
-        let mut pairs = Vec::with_capacity(from.iter().len());
-        for (position, (name, entry)) in from.with_rules().enumerate() {
+        // The names come first, in a loop of their own, so that their cache misses overlap.
+        let tools = from.with_rules().enumerate().map(|(position, (name, _))| {
             let at = || from.place(at(), position);
             let tool = self.check.tool(self.of, self.org, name, &at);
-            let entry = entry.map_or(PLAIN, |entry| self.intern(entry, &at));
-            pairs.extend(tool.map(|tool| (tool, entry)));
+            (tool.unwrap_or(NONE), PLAIN)
+        });
+        let mut pairs = Vec::from_iter(tools);
+        for (position, (_, entry)) in from.with_rules().enumerate() {
+            if let Some(entry) = entry {
+                pairs[position].1 = self.intern(entry, &|| from.place(at(), position));
+            }
         }
+        pairs.retain(|&(tool, _)| tool != NONE);
         pairs.sort_unstable();
         pairs.dedup_by(|&mut (tool, _), &mut (earlier, _)| {
             if tool == earlier && !from.may_repeat() {

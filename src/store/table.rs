@@ -1,6 +1,6 @@
 //! Records with a name and a dense id.
 
-use std::{ops::Index, sync::Arc};
+use std::{hint::black_box, ops::Index, sync::Arc};
 
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
@@ -85,7 +85,14 @@ impl<T: Named, const N: usize> Table<T, N> {
     #[inline(always)]
     fn candidates(&self, space: u32, key: Key<'_>) -> hashbrown::hash_table::IterHash<'_, Id> {
         let hash = key.hash(space, &self.seed);
-        self.shards[self.shard(hash)].iter_hash(hash)
+        let shard = &self.shards[self.shard(hash)];
+        // A prefetch: the id lies in or near this bucket, and now comes in beside the tags.
+        black_box(
+            shard
+                .get_bucket(hash as usize & (shard.num_buckets() - 1))
+                .copied(),
+        );
+        shard.iter_hash(hash)
     }
 
     #[inline(always)]

@@ -15,6 +15,15 @@ const DIGITS: u32 = 29;
 const MAX_SCALE: u32 = 28;
 const SCALE_BITS: u32 = 5;
 const DIGIT_BITS: u32 = 97;
+/// The powers of ten, since `u128::pow` is a loop.
+const TENS: [u128; DIGITS as usize] = {
+    let (mut tens, mut power) = ([1; DIGITS as usize], 1);
+    while power < tens.len() {
+        tens[power] = tens[power - 1] * 10;
+        power += 1;
+    }
+    tens
+};
 
 /// An exact amount, zero or more, of one asset. It is never rounded or converted.
 ///
@@ -58,7 +67,7 @@ impl Price {
         let (digits, scale) = (amount.mantissa().unsigned_abs(), amount.scale());
         let value = digits.checked_ilog10().map_or(0, |log| {
             let magnitude = u128::from(log + 1 + MAX_SCALE - scale);
-            (magnitude << DIGIT_BITS) | (digits * 10_u128.pow(DIGITS - 1 - log))
+            (magnitude << DIGIT_BITS) | (digits * TENS[(DIGITS - 1 - log) as usize])
         });
         let key = value << SCALE_BITS | u128::from(scale);
         Ok(Self {
