@@ -49,6 +49,26 @@ pub struct ReachChange<'a> {
     pub after: Option<Vec<&'a str>>,
 }
 
+impl CallerChanges<'_> {
+    /// Each change as one flat object, with the caller, `tool`, `before`, `after` and `widens`.
+    pub fn into_rows(self) -> impl Iterator<Item = impl Serialize> {
+        #[derive(Serialize)]
+        struct Row<'a> {
+            #[serde(flatten)]
+            caller: Caller<'a>,
+            #[serde(flatten)]
+            change: ReachChange<'a>,
+            widens: bool,
+        }
+        let Self { caller, changes } = self;
+        changes.into_iter().map(move |change| Row {
+            caller,
+            widens: change.widens(),
+            change,
+        })
+    }
+}
+
 impl ReachChange<'_> {
     /// Whether the caller gains the tool or a provider, or the server now runs the tool itself.
     pub fn widens(&self) -> bool {

@@ -8,7 +8,8 @@ use crate::decide::{Caller, Cause, Door, Found, Refusal, Scope};
 use crate::policy::toolset::EntryId;
 use crate::policy::{Location, Policy, Snapshot};
 use crate::store::Id;
-use crate::value::{Path, Time};
+use crate::value::text::{Quoted, did_you_mean};
+use crate::value::{Path, Time, ValueError};
 
 /// A caller that can call a tool on at least one URL.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -24,8 +25,8 @@ pub struct Reach<'a> {
 }
 
 impl Policy {
-    /// The callers that can call a tool: agents and then credentials, each by name. `None` if
-    /// there is no such tool. Conditions and limits are not considered.
+    /// The callers that can call a tool: agents and then credentials, each by name. Conditions and
+    /// limits are not considered.
     ///
     /// ```
     /// let policy = grantline::Policy::from_json(r#"{
@@ -34,13 +35,26 @@ impl Policy {
     ///     "agents": {"admin": {}},
     ///     "credentials": {"view-key": {"agent": "admin", "read_only": true}}
     /// }"#)?;
-    /// let reach = policy.who_can("wipe", None).unwrap();
+    /// let reach = policy.who_can("wipe", None)?;
     /// assert!(reach.iter().map(|reach| reach.caller.name()).eq(["admin"]));
-    /// # Ok::<(), grantline::PolicyError>(())
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
-    pub fn who_can(&self, tool: &str, now: impl Into<Option<Time>>) -> Option<Vec<Reach<'_>>> {
+    ///
+    /// # Errors
+    /// If there is no such tool, since an empty answer to a mistyped name would read as "nobody".
+    pub fn who_can(
+        &self,
+        tool: &str,
+        now: impl Into<Option<Time>>,
+    ) -> Result<Vec<Reach<'_>>, ValueError> {
         let (policy, now) = (&*self.0, Time::or_unknown(now));
-        let found = policy.find_tool(tool)?;
+        let found = policy.find_tool(tool).ok_or_else(|| {
+            let help = did_you_mean(tool, policy.tools.names());
+            ValueError::new(
+                format!("no tool is named {}", Quoted(tool)),
+                help.unwrap_or("give its exact name; names are case-sensitive".into()),
+            )
+        })?;
         let reach = |(caller, id): (Caller<'_>, Id)| {
             let party = &policy.parties(caller.source())[id];
             let scope = Scope::of_party(policy, caller.source(), id, party, now);
@@ -57,7 +71,7 @@ impl Policy {
         });
         let mut reached: Vec<_> = reached.collect();
         reached.sort_by_key(|reach| reach.caller);
-        Some(reached)
+        Ok(reached)
     }
 }
 

@@ -1,7 +1,7 @@
 //! The answers, written straight from what the engine returns.
 
-use grantline::analyze::{Diff, ReachChange};
-use grantline::{Caller, Denial, Detail, Permit, PolicyError, Problem};
+use grantline::analyze::{CallerChanges, Diff};
+use grantline::{Denial, Detail, Permit, PolicyError, Problem};
 use serde::ser::SerializeStruct;
 use serde::{Serialize, Serializer};
 
@@ -80,21 +80,7 @@ pub struct Changes<'a>(pub &'a Diff<'a>);
 
 impl Serialize for Changes<'_> {
     fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
-        #[derive(Serialize)]
-        struct Row<'a> {
-            #[serde(flatten)]
-            caller: Caller<'a>,
-            #[serde(flatten)]
-            change: ReachChange<'a>,
-        }
-        let rows = || {
-            self.0.callers().flat_map(|of| {
-                let caller = of.caller;
-                of.changes
-                    .into_iter()
-                    .map(move |change| Row { caller, change })
-            })
-        };
+        let rows = || self.0.callers().flat_map(CallerChanges::into_rows);
         let mut answer = to.serialize_struct("Changes", 2)?;
         answer.serialize_field("ok", &true)?;
         answer.serialize_field("changes", &Each(rows))?;

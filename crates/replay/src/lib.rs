@@ -65,7 +65,7 @@ impl Replay {
             }
             [] => return,
             line => Step::read(line).and_then(|step| {
-                let now = step.now.map(Time::from_unix).transpose()?.or_else(clock);
+                let now = step.now()?.or_else(clock);
                 self.run(&step, now, out)
             }),
         };

@@ -1,8 +1,9 @@
 //! Reading a step.
 
+use std::time::{Duration, UNIX_EPOCH};
 use std::{borrow::Cow, ops::Deref};
 
-use grantline::{Caller, Door, Price};
+use grantline::{Caller, Door, Price, Time};
 use serde::Deserialize;
 use serde_json::{Value, value::RawValue};
 
@@ -47,7 +48,7 @@ pub struct Step<'a> {
     agent: Option<Text<'a>>,
     credential: Option<Text<'a>>,
     pub url: Option<Text<'a>>,
-    pub now: Option<i64>,
+    now: Option<f64>,
     pub door: Option<Door>,
     pub arguments: Option<Value>,
     pub approved: Option<bool>,
@@ -121,6 +122,19 @@ impl<'a> Step<'a> {
             Some((key, ..)) => Err(format!("{key:?} does not belong in this kind of step").into()),
             None => Ok(kind),
         }
+    }
+
+    /// Unix seconds, which may have a fraction, as many languages' clocks give them.
+    pub fn now(&self) -> Result<Option<Time>, Fault> {
+        let Some(seconds) = self.now else {
+            return Ok(None);
+        };
+        // This checks the range, outside which a `Duration` would panic.
+        let whole = Time::from_unix(if seconds < 0.0 { -1 } else { seconds as i64 })?;
+        Ok(Some(match whole.unix_seconds() as f64 == seconds {
+            true => whole,
+            false => (UNIX_EPOCH + Duration::from_secs_f64(seconds)).try_into()?,
+        }))
     }
 
     pub fn caller(&self) -> Result<Caller<'_>, Fault> {

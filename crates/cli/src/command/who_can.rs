@@ -1,6 +1,5 @@
 //! `grantline who-can`.
 
-use grantline::{Edit, Policy};
 use serde_json::json;
 
 use super::{PolicyFile, Review};
@@ -21,8 +20,7 @@ impl Args {
     pub fn run(self, out: &mut Out) -> Outcome {
         let (policy, tool) = (self.file.load()?, self.tool.as_str());
         let callers = policy.who_can(tool, self.review.now()?);
-        // An empty answer to a mistyped name would read as "nobody can".
-        let callers = callers.ok_or_else(|| unknown(&policy, tool))?;
+        let callers = callers.map_err(Failure::no)?;
         if self.review.json {
             return Ok(out.json(&json!({"tool": tool, "callers": callers}))?);
         }
@@ -44,17 +42,4 @@ impl Args {
         let callers = count(callers.len(), "caller");
         Ok(out.line(format_args!("{callers} can call {tool}"))?)
     }
-}
-
-fn unknown(policy: &Policy, tool: &str) -> Failure {
-    // The library refuses a draft that holds the tool, with the name that was likely meant.
-    let draft = Edit::draft("any", [tool].into_iter().collect());
-    let refusal = policy.preview(draft).err();
-    let helps = refusal
-        .iter()
-        .flat_map(|error| error.problems())
-        .flat_map(|p| &p.help);
-    let guess = helps.filter(|help| help.starts_with("did you mean"));
-    let guess = String::from_iter(guess.map(|guess| format!("; {guess}")));
-    Failure::no(format_args!("no tool is named {tool:?}{guess}"))
 }

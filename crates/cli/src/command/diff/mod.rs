@@ -7,8 +7,7 @@ use std::path::PathBuf;
 
 use anstyle::Style;
 use clap::ValueHint;
-use grantline::Caller;
-use grantline::analyze::{Diff, Effect, ReachChange, SettingChange};
+use grantline::analyze::{CallerChanges, Diff, Effect, ReachChange, SettingChange};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde::Serialize;
 use serde_json::Value;
@@ -53,7 +52,7 @@ impl Args {
 /// Visits each caller's changes, with progress if standard error is a terminal.
 fn each<'a>(
     diff: &Diff<'a>,
-    mut visit: impl FnMut(Caller<'a>, Vec<ReachChange<'a>>, &ProgressBar) -> io::Result<()>,
+    mut visit: impl FnMut(CallerChanges<'a>, &ProgressBar) -> io::Result<()>,
 ) -> io::Result<()> {
     let mut callers = diff.callers();
     let style = ProgressStyle::with_template("comparing callers {wide_bar} {pos}/{len}");
@@ -62,7 +61,7 @@ fn each<'a>(
         .with_finish(ProgressFinish::AndClear);
     callers.try_for_each(|caller| {
         progress.inc(1);
-        visit(caller.caller, caller.changes, &progress)
+        visit(caller, &progress)
     })
 }
 
@@ -72,15 +71,6 @@ fn settings<'a>(diff: &'a Diff<'_>, effect: Effect) -> impl Iterator<Item = &'a 
 
 /// Writes one change to a line, as it is found. Returns whether the diff widens.
 fn as_json(diff: &Diff<'_>, out: &mut Out) -> io::Result<bool> {
-    #[derive(Serialize)]
-    struct Row<'a> {
-        #[serde(flatten)]
-        caller: Caller<'a>,
-        #[serde(flatten)]
-        change: ReachChange<'a>,
-        widens: bool,
-    }
-
     fn item(out: &mut Out, first: &mut bool, value: &impl Serialize) -> io::Result<()> {
         out.verbatim(if std::mem::take(first) { b"\n" } else { b",\n" })?;
         Ok(serde_json::to_writer(out.json_text(), value)?)
@@ -88,24 +78,14 @@ fn as_json(diff: &Diff<'_>, out: &mut Out) -> io::Result<bool> {
 
     let (mut any, mut first) = (settings(diff, Effect::MayWiden).next().is_some(), true);
     out.verbatim(b"{\"changes\": [")?;
-    each(diff, |caller, changes, progress| {
+    each(diff, |of, progress| {
         // Lines that scroll by show progress themselves, and a bar would tear them.
-        if out.is_terminal() && !changes.is_empty() {
+        if out.is_terminal() && !of.changes.is_empty() {
             progress.finish_and_clear();
         }
-        changes.into_iter().try_for_each(|change| {
-            let widens = change.widens();
-            any |= widens;
-            item(
-                out,
-                &mut first,
-                &Row {
-                    caller,
-                    change,
-                    widens,
-                },
-            )
-        })
+        any |= of.changes.iter().any(ReachChange::widens);
+        of.into_rows()
+            .try_for_each(|row| item(out, &mut first, &row))
     })?;
     out.verbatim(b"\n], \"settings\": [")?;
     first = true;
@@ -121,7 +101,10 @@ fn for_people(diff: &Diff<'_>, out: &mut Out) -> io::Result<bool> {
     // Losses are printed later. If they are too many to keep until then, they are found again.
     let new_losses = || Groups::new(BOLD, "Narrowings");
     let mut losses = Some(new_losses());
-    each(diff, |caller, changes, progress| {
+    each(diff, |of, progress| {
+        let CallerChanges {
+            caller, changes, ..
+        } = of;
         let (gained, lost) = changes.into_iter().partition(ReachChange::widens);
         losses
             .iter_mut()
@@ -146,9 +129,9 @@ fn for_people(diff: &Diff<'_>, out: &mut Out) -> io::Result<bool> {
     let mut losses = losses.unwrap_or_else(new_losses);
     if !kept {
         out.flush()?;
-        each(diff, |caller, mut changes, progress| {
-            changes.retain(|change| !change.widens());
-            losses.add(caller, changes);
+        each(diff, |mut of, progress| {
+            of.changes.retain(|change| !change.widens());
+            losses.add(of.caller, of.changes);
             losses.print_if_full(out, progress)
         })?;
     }
