@@ -5,7 +5,10 @@ use std::sync::OnceLock;
 use super::rank::Statistics;
 use super::toolsets::Shown;
 use crate::decide::Scope;
-use crate::store::Id;
+use crate::store::{Id, NONE};
+
+/// The tools in one run of ids.
+pub(crate) const RUN: u32 = 256;
 
 /// Search reads this and nothing else of the policy's tools, so hidden ones leave no trace. A
 /// session keeps it until the policy changes or a grant expires.
@@ -14,17 +17,33 @@ pub(crate) struct Catalog {
     expired: usize,
     /// The callable tools, by name.
     pub tools: Vec<Id>,
-    pub toolsets: Vec<Shown>,
+    /// By run: where its positions are, or `NONE` if it has no callable tool.
+    runs: Vec<u32>,
+    /// Each tool's position in `tools`, or `NONE`.
+    positions: Vec<[u32; RUN as usize]>,
+    toolsets: OnceLock<Shown>,
     pub(super) statistics: OnceLock<Statistics>,
 }
 
 impl Catalog {
     pub fn new(scope: &Scope<'_>) -> Self {
         let tools: Vec<_> = scope.callable_tools().map(|found| found.id).collect();
+        let mut runs = vec![NONE; scope.policy.tools.end().div_ceil(RUN) as usize];
+        let mut positions = Vec::with_capacity(runs.len().min(tools.len()));
+        for (position, &tool) in (0..).zip(&tools) {
+            let run = &mut runs[(tool / RUN) as usize];
+            if *run == NONE {
+                *run = positions.len() as u32;
+                positions.push([NONE; RUN as usize]);
+            }
+            positions[*run as usize][(tool % RUN) as usize] = position;
+        }
         Self {
             expired: expired(scope),
-            toolsets: scope.shown_toolsets(&tools),
             tools,
+            runs,
+            positions,
+            toolsets: OnceLock::new(),
             statistics: OnceLock::new(),
         }
     }
@@ -34,12 +53,24 @@ impl Catalog {
         self.expired == expired(scope)
     }
 
-    pub fn position(&self, scope: &Scope<'_>, tool: Id) -> Option<u32> {
-        let ranks = &scope.policy.order().ranks;
-        let found = self
-            .tools
-            .binary_search_by_key(&ranks[tool as usize], |&id| ranks[id as usize]);
-        found.ok().map(|position| position as u32)
+    /// Where a tool stands in `tools`, if it is callable.
+    #[inline]
+    pub fn position(&self, tool: Id) -> Option<u32> {
+        let run = self
+            .positions
+            .get(self.runs[(tool / RUN) as usize] as usize)?;
+        Some(run[(tool % RUN) as usize]).filter(|&position| position != NONE)
+    }
+
+    /// The number of each run that has a callable tool, with its tools' positions or `NONE`.
+    #[cfg(feature = "search")]
+    pub fn runs(&self) -> impl Iterator<Item = (u32, &[u32; RUN as usize])> {
+        let runs = (0..).zip(&self.runs);
+        runs.filter_map(|(number, &at)| Some((number, self.positions.get(at as usize)?)))
+    }
+
+    pub fn toolsets(&self, scope: &Scope<'_>) -> &Shown {
+        self.toolsets.get_or_init(|| scope.shown_toolsets(self))
     }
 }
 

@@ -176,15 +176,20 @@ impl<'a> Keys<'a> {
 
 impl Scope<'_> {
     pub fn list_toolsets(&self, catalog: &Catalog) -> Value {
-        let rows = catalog.toolsets.iter().map(|shown| {
-            let toolset = &self.policy.toolsets[shown.at.toolset];
-            let mut row = json!({"name": toolset.name, "tools": shown.members.len()});
+        let shown = catalog.toolsets(self).iter();
+        let mut shown = Vec::from_iter(shown.map(|(id, tools)| (&self.policy.toolsets[id], tools)));
+        shown.sort_unstable_by_key(|(toolset, _)| &toolset.name);
+        let rows = shown.into_iter().map(|(toolset, tools)| {
+            let mut row = json!({"name": toolset.name, "tools": tools.len()});
             if let Some(description) = &toolset.about.description {
                 row["description"] = summary(description).into();
             }
             row
         });
-        json!({"toolsets": Value::from_iter(rows), "total_tools": catalog.tools.len()})
+        Value::from_iter([
+            ("toolsets", Value::from_iter(rows)),
+            ("total_tools", catalog.tools.len().into()),
+        ])
     }
 
     pub fn search_tools(

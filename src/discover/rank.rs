@@ -1,71 +1,68 @@
 //! Scoring a caller's tools for a query, with BM25F.
 
-use std::collections::BTreeMap;
-
-use super::catalog::Catalog;
+use super::catalog::{Catalog, RUN};
 use crate::decide::Scope;
 use crate::index::fields::Field;
-use crate::index::score::{self, Scale};
+use crate::index::score::{self, Scale, Totals};
 use crate::index::{Form, SEGMENT, Term};
 use crate::store::NONE;
 
+// A run's positions are read by a posting's place in its segment.
+const _: () = assert!(RUN == SEGMENT);
+
 /// What scoring needs to know of a catalog as a whole.
 pub(super) struct Statistics {
-    /// Each segment that has a callable tool, with its tools' positions in the catalog or `NONE`.
-    segments: Vec<(u32, Box<[u32; SEGMENT as usize]>)>,
     scales: [Scale; Field::ALL.len()],
-    /// Sorted: each term of each shown toolset, with repeats, and that toolset's position.
-    toolset_terms: Vec<(Term, u32)>,
     /// By tool: the length of the text of all its toolsets.
     toolset_lengths: Vec<u32>,
 }
 
 impl Statistics {
     fn new(scope: &Scope<'_>, catalog: &Catalog) -> Self {
-        let policy = scope.policy;
-        let mut segments = BTreeMap::new();
-        for (position, &tool) in (0..).zip(&catalog.tools) {
-            let blank = || Box::new([NONE; SEGMENT as usize]);
-            segments.entry(tool / SEGMENT).or_insert_with(blank)[(tool % SEGMENT) as usize] =
-                position;
-        }
-        let (mut toolset_terms, mut toolset_lengths) =
-            (Vec::new(), vec![0_u32; catalog.tools.len()]);
-        for (position, shown) in (0..).zip(&catalog.toolsets) {
-            let terms = policy.toolset_terms(shown.at.toolset);
-            toolset_terms.extend(terms.iter().map(|&term| (term, position)));
-            for &member in &shown.members {
+        let mut toolset_lengths = vec![0_u32; catalog.tools.len()];
+        for (toolset, members) in catalog.toolsets(scope).iter() {
+            let terms = scope.policy.toolset_terms(toolset).len() as u32;
+            for &member in members {
                 let length = &mut toolset_lengths[member as usize];
-                *length = length.saturating_add(terms.len() as u32);
+                *length = length.saturating_add(terms);
             }
         }
-        toolset_terms.sort_unstable();
-
-        let mut totals = [(0_u64, 0_usize); Field::ALL.len()];
-        for (&number, positions) in &segments {
-            let lengths = policy
-                .segment(number)
-                .into_iter()
-                .flat_map(|s| s.lengths.iter());
-            for (&lengths, &position) in lengths.zip(&**positions).filter(|&(_, &p)| p != NONE) {
-                let mut lengths = lengths;
-                lengths[Field::Toolset as usize] = toolset_lengths[position as usize];
-                for ((total, filled), length) in totals.iter_mut().zip(lengths) {
-                    *total += u64::from(length);
-                    *filled += usize::from(length > 0);
-                }
-            }
+        let mut totals = Totals::default();
+        for (number, positions) in catalog.runs() {
+            let Some(segment) = scope.policy.segment(number) else {
+                continue;
+            };
+            totals.add(segment.totals(|place| positions[place] != NONE));
         }
+        (toolset_lengths.iter()).for_each(|&length| totals.count(Field::Toolset, length));
         Self {
-            segments: segments.into_iter().collect(),
-            scales: Field::ALL.map(|field| {
-                let (total, filled) = totals[field as usize];
-                Scale::new(field, total, filled)
-            }),
-            toolset_terms,
+            scales: totals.scales(),
             toolset_lengths,
         }
     }
+}
+
+/// Sorted by term: the shown toolsets' terms that are in the query, with repeats and a few others,
+/// each with its toolset's tools.
+fn in_toolsets<'a>(
+    scope: &Scope<'_>,
+    catalog: &'a Catalog,
+    query: &[(Form, Term)],
+) -> Vec<(Term, &'a [u32])> {
+    // A session may search only once, so a scan through a sieve costs less than an index would.
+    let mut sieve = [false; 4096];
+    let hole = |term: Term| term as usize % 4096;
+    query.iter().for_each(|&(_, term)| sieve[hole(term)] = true);
+    let mut found = Vec::new();
+    for (toolset, members) in catalog.toolsets(scope).iter() {
+        for &term in scope.policy.toolset_terms(toolset) {
+            if sieve[hole(term)] {
+                found.push((term, members));
+            }
+        }
+    }
+    found.sort_unstable_by_key(|&(term, _)| term);
+    found
 }
 
 /// One term's weighted frequency in each tool.
@@ -93,10 +90,12 @@ pub(super) fn scores(scope: &Scope<'_>, catalog: &Catalog, query: &str) -> Vec<f
     let stats = catalog
         .statistics
         .get_or_init(|| Statistics::new(scope, catalog));
-    let segments = stats.segments.iter();
+    let segments = catalog.runs();
     let segments: Vec<_> = segments
-        .filter_map(|(n, at)| Some((policy.segment(*n)?, &**at)))
+        .filter_map(|(n, at)| Some((policy.segment(n)?, at)))
         .collect();
+    let query = policy.index.query(query);
+    let in_toolsets = in_toolsets(scope, catalog, &query);
     let mut scores = vec![0.0; tools];
     let mut found = Frequencies {
         by_tool: vec![0.0; tools],
@@ -105,7 +104,7 @@ pub(super) fn scores(scope: &Scope<'_>, catalog: &Catalog, query: &str) -> Vec<f
     };
     let mut lists = Vec::with_capacity(segments.len());
 
-    for (form, term) in policy.index.query(query) {
+    for (form, term) in query {
         // Looked up in a loop of their own, so that their cache misses overlap.
         lists.extend(
             segments
@@ -124,14 +123,9 @@ pub(super) fn scores(scope: &Scope<'_>, catalog: &Catalog, query: &str) -> Vec<f
                 }
             }
         }
-        let first = stats
-            .toolset_terms
-            .partition_point(|&(other, _)| other < term);
-        for &(_, toolset) in stats.toolset_terms[first..]
-            .iter()
-            .take_while(|(t, _)| *t == term)
-        {
-            for &member in &catalog.toolsets[toolset as usize].members {
+        let first = in_toolsets.partition_point(|&(other, _)| other < term);
+        for (_, members) in in_toolsets[first..].iter().take_while(|(t, _)| *t == term) {
+            for &member in *members {
                 let length = stats.toolset_lengths[member as usize];
                 found.add(
                     member,

@@ -106,7 +106,7 @@ impl<'a> Scope<'a> {
             .policy
             .tools
             .id(query)
-            .and_then(|id| catalog.position(self, id))
+            .and_then(|id| catalog.position(id))
         {
             scores[named as usize] = f32::INFINITY;
         }

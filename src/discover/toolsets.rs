@@ -1,18 +1,27 @@
 //! Which toolsets discovery shows, and what their names mean.
 
-use foldhash::HashMap;
+use std::ops::Range;
 
+use super::catalog::Catalog;
 use crate::decide::Scope;
 use crate::policy::Location;
 use crate::policy::toolset::{DRAFT, LATEST_PUBLIC};
 use crate::store::Id;
 use crate::value::Name;
 
-/// A toolset that `list_toolsets` shows.
+/// The toolsets that `list_toolsets` shows, in no order.
+#[derive(Default)]
 pub(crate) struct Shown {
-    pub at: Location,
-    /// The positions of its callable tools in the catalog.
-    pub members: Vec<u32>,
+    toolsets: Vec<(Id, Range<usize>)>,
+    members: Vec<u32>,
+}
+
+impl Shown {
+    /// Each, with the positions of its callable tools in the catalog.
+    pub fn iter(&self) -> impl Iterator<Item = (Id, &[u32])> {
+        let toolsets = self.toolsets.iter();
+        toolsets.map(|(toolset, range)| (*toolset, &self.members[range.clone()]))
+    }
 }
 
 impl Scope<'_> {
@@ -35,48 +44,44 @@ impl Scope<'_> {
         set.list(slot).origin.map(|_| Location { toolset, slot })
     }
 
-    /// The own, official and granted toolsets that hold any of these tools, by name.
+    /// The own, official and granted toolsets that hold any of the catalog's tools.
     ///
     /// Each is shown as its name means it, so that searching it finds the tools that were counted.
     /// Only if that list holds none of them is it shown as it was granted.
-    pub fn shown_toolsets(&self, tools: &[Id]) -> Vec<Shown> {
+    pub fn shown_toolsets(&self, catalog: &Catalog) -> Shown {
         let policy = self.policy;
-        let mut granted = HashMap::<Id, Vec<Location>>::default();
-        for grant in self.each_layer().flat_map(|(_, layer)| self.grants(layer)) {
-            if grant.is_in_force() {
-                granted.entry(grant.at.toolset).or_default().push(grant.at);
-            }
-        }
+        let grants = self.each_layer().flat_map(|(_, layer)| self.grants(layer));
+        let mut granted: Vec<_> = grants.filter(|g| g.is_in_force()).map(|g| g.at).collect();
+        granted.sort_by_key(|at| at.toolset);
         let official = policy.official.as_ref().and_then(|org| policy.orgs.id(org));
-        let lists_of = |toolset: Id| -> Vec<Shown> {
-            let (org, granted) = (policy.toolsets[toolset].org, granted.get(&toolset));
-            let known = org == self.who.org || Some(org) == official || granted.is_some();
-            let usual = self.usual_list(toolset).filter(|_| known);
-            let lists = usual
-                .into_iter()
-                .chain(granted.into_iter().flatten().copied());
-            lists
-                .map(|at| Shown {
-                    at,
-                    members: Vec::new(),
-                })
-                .collect()
-        };
 
-        let mut lists = HashMap::default();
-        for (position, &tool) in (0..).zip(tools) {
+        let mut shown = Shown::default();
+        shown.members.reserve(catalog.tools.len());
+        let mut tried = vec![false; policy.toolsets.end() as usize];
+        let mut show = |toolset: Id| {
+            let granted = &granted[granted.partition_point(|at| at.toolset < toolset)..];
+            let granted = &granted[..granted.partition_point(|at| at.toolset == toolset)];
+            let set = &policy.toolsets[toolset];
+            if set.org != self.who.org && Some(set.org) != official && granted.is_empty() {
+                return;
+            }
+            let Shown { toolsets, members } = &mut shown;
+            let start = members.len();
+            for at in self.usual_list(toolset).iter().chain(granted) {
+                let tools = set.list(at.slot).tools();
+                members.extend(tools.filter_map(|tool| catalog.position(tool)));
+                if members.len() > start {
+                    return toolsets.push((toolset, start..members.len()));
+                }
+            }
+        };
+        for &tool in &catalog.tools {
             for home in policy.homes(tool) {
-                let toolset = &policy.toolsets[home];
-                for Shown { at, members } in lists.entry(home).or_insert_with(|| lists_of(home)) {
-                    if toolset.list(at.slot).contains(tool) {
-                        members.push(position);
-                    }
+                if !std::mem::replace(&mut tried[home as usize], true) {
+                    show(home);
                 }
             }
         }
-        let first_filled = |lists: Vec<Shown>| lists.into_iter().find(|l| !l.members.is_empty());
-        let mut shown: Vec<_> = lists.into_values().filter_map(first_filled).collect();
-        shown.sort_unstable_by_key(|shown| &policy.toolsets[shown.at.toolset].name);
         shown
     }
 }

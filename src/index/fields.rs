@@ -49,9 +49,9 @@ pub(crate) struct Texts<'a> {
     pub schema: Option<&'a Map<String, Value>>,
 }
 
-impl Texts<'_> {
+impl<'a> Texts<'a> {
     /// Emits each text with its field. Parts of the schema of the wrong shape are passed over.
-    pub fn each(&self, mut emit: impl FnMut(Field, &str)) {
+    pub fn each(&self, mut emit: impl FnMut(Field, &'a str)) {
         emit(Field::Name, self.name);
         self.description
             .into_iter()
@@ -63,10 +63,10 @@ impl Texts<'_> {
     }
 }
 
-fn schema_texts(
-    schema: Option<&Map<String, Value>>,
+fn schema_texts<'a>(
+    schema: Option<&'a Map<String, Value>>,
     depth: usize,
-    emit: &mut impl FnMut(Field, &str),
+    emit: &mut impl FnMut(Field, &'a str),
 ) {
     let Some(schema) = schema.filter(|_| depth <= MAX_DEPTH) else {
         return;

@@ -23,10 +23,39 @@ pub(crate) struct Scale {
     per_term: f32,
 }
 
+/// A length for each field.
+pub(crate) type Lengths = [u32; Field::ALL.len()];
+
+/// For each field of some tools: its total length, and in how many of them it is not empty.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Totals {
+    lengths: [u64; Field::ALL.len()],
+    filled: [u32; Field::ALL.len()],
+}
+
+impl Totals {
+    #[inline(always)]
+    pub fn count(&mut self, field: Field, length: u32) {
+        self.lengths[field as usize] += u64::from(length);
+        self.filled[field as usize] += u32::from(length > 0);
+    }
+
+    pub fn add(&mut self, other: Self) {
+        for field in 0..Field::ALL.len() {
+            self.lengths[field] += other.lengths[field];
+            self.filled[field] += other.filled[field];
+        }
+    }
+
+    pub fn scales(&self) -> [Scale; Field::ALL.len()] {
+        Field::ALL.map(|f| Scale::new(f, self.lengths[f as usize], self.filled[f as usize]))
+    }
+}
+
 impl Scale {
     /// The field's mean length is over the `filled` tools in which it is not empty. Counting the
     /// others would make a field that few tools have look very long in each of them.
-    pub fn new(field: Field, total_length: u64, filled: usize) -> Self {
+    fn new(field: Field, total_length: u64, filled: u32) -> Self {
         let mean = total_length.max(1) as f32 / filled.max(1) as f32;
         Self {
             weight: field.weight(),

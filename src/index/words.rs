@@ -27,6 +27,12 @@ pub(super) fn tool_terms(text: &str, mut emit: impl FnMut(Form, &str)) {
     terms(text, is_grammar, &mut emit);
 }
 
+/// Parts of a text that together have the same terms as the whole.
+pub(super) fn pieces(text: &str) -> impl Iterator<Item = &str> {
+    let pieces = text.split(|c: char| c.is_ascii() && !c.is_ascii_alphanumeric());
+    pieces.filter(|piece| !piece.is_empty())
+}
+
 /// Emits the terms of a query, with repeats.
 pub(super) fn query_terms(text: &str, mut emit: impl FnMut(Form, &str)) {
     let mut found = false;
@@ -149,6 +155,19 @@ mod tests {
         assert!(of(Form::Stem, "what's that?").is_empty());
         assert_eq!(of(Form::Stem, "help, is the site down"), ["site", "down"]);
         assert_eq!(of(Form::Stem, "help me"), ["help"]);
+    }
+
+    #[test]
+    fn the_pieces_of_a_text_have_its_terms() {
+        let text = "Get the GitHub_user's e-mail (v2.1)—查天气, 雨 l’été… 42";
+        let (mut whole, mut parts) = (Vec::new(), Vec::new());
+        tool_terms(text, |form, term| whole.push((form, term.to_owned())));
+        for piece in pieces(text) {
+            tool_terms(piece, |form, term| parts.push((form, term.to_owned())));
+        }
+        whole.sort();
+        parts.sort();
+        assert_eq!(parts, whole);
     }
 
     #[test]
