@@ -1,6 +1,6 @@
 //! How reach differs between two policies.
 
-use std::{fmt, sync::OnceLock};
+use std::{borrow::Cow, fmt, sync::OnceLock};
 
 use foldhash::HashSet;
 use serde::Serialize;
@@ -20,6 +20,8 @@ pub struct Diff<'a> {
     touched: Touched,
     /// The tools whose reach can differ for a caller whose own layers are unchanged.
     affected: Vec<Pair<'a>>,
+    /// Their ids on each side.
+    affected_ids: [HashSet<Id>; 2],
     every_tool: OnceLock<Vec<Pair<'a>>>,
 }
 
@@ -98,11 +100,11 @@ impl Policy {
     pub fn diff<'a>(&'a self, new: &'a Self, now: impl Into<Option<Time>>) -> Diff<'a> {
         let sides = [&*self.0, &*new.0];
         let (settings, touched) = settings::compare(sides);
+        let affected = sides.into_iter().flat_map(|side| affected(side, &touched));
+        let affected = pairs(sides, affected);
         let mut diff = Diff {
-            affected: pairs(
-                sides,
-                sides.into_iter().flat_map(|side| affected(side, &touched)),
-            ),
+            affected_ids: [0, 1].map(|side| affected.iter().filter_map(|p| p.1[side]).collect()),
+            affected,
             every_tool: OnceLock::new(),
             now: Time::or_unknown(now),
             sides,
@@ -206,58 +208,58 @@ impl<'a> Diff<'a> {
         let scopes = self
             .sides
             .map(|side| Scope::of(side, caller, self.now).ok());
+        let mut providers = [Vec::new(), Vec::new()];
         let change = |&(tool, ids): &Pair<'a>| {
-            let [before, after] = [0, 1].map(|side| {
-                let scope = scopes[side].as_ref()?;
-                Some(scope.reach(scope.policy.known_tool(ids[side]?))?.1)
+            let reached = [0, 1].map(|side| {
+                let (scope, id) = scopes[side].as_ref().zip(ids[side])?;
+                scope.reach_into(scope.policy.known_tool(id), &mut providers[side])
             });
-            (before != after).then_some(ReachChange {
+            let [before, after] = [0, 1].map(|side| reached[side].map(|_| &providers[side]));
+            (before != after).then(|| ReachChange {
                 tool,
-                before,
-                after,
+                before: before.cloned(),
+                after: after.cloned(),
             })
         };
-        let touched = self.is_touched(caller);
-        if !touched && self.affected.len() <= FEW_TOOLS {
-            return self.affected.iter().filter_map(change).collect();
-        }
+        let to_try = self.to_try(&scopes, self.is_touched(caller));
+        to_try.iter().filter_map(change).collect()
+    }
 
-        let every_tool = || {
-            pairs(
-                self.sides,
-                self.sides.into_iter().flat_map(|side| side.tools.names()),
-            )
-        };
+    /// The tools whose reach can differ for a caller, and others.
+    fn to_try(&self, scopes: &[Option<Scope<'a>>; 2], touched: bool) -> Cow<'_, [Pair<'a>]> {
+        if !touched && self.affected.len() <= FEW_TOOLS {
+            return Cow::Borrowed(&self.affected);
+        }
         let candidates = || {
-            scopes.iter().flatten().flat_map(|scope| {
+            let open = (0..2).filter_map(|side| Some((side, scopes[side]?)));
+            open.flat_map(|(side, scope)| {
                 let tools = scope.candidates_by(Resolved::is_in_force);
-                tools.filter_map(|id| Some(scope.policy.tools.get(id)?.name.as_str()))
+                tools.map(move |id| (side, id))
             })
         };
-        // Sorting a caller's own tools pays only while they are a small part of those to try.
-        let to_try = if touched {
-            self.sides[0].tools.len()
-        } else {
-            self.affected.len()
+        // Picking out a caller's own tools pays only while they are few beside those to try.
+        let most = match touched {
+            true => self.sides[0].tools.len() / 4,
+            false => self.affected.len() * 2,
         };
-        match (candidates().nth(to_try / 4), touched) {
-            (None, _) => pairs(self.sides, candidates())
-                .iter()
-                .filter_map(change)
-                .collect(),
-            (_, true) => self
-                .every_tool
-                .get_or_init(every_tool)
-                .iter()
-                .filter_map(change)
-                .collect(),
-            (_, false) => self.affected.iter().filter_map(change).collect(),
+        match (candidates().nth(most), touched) {
+            (None, _) => {
+                let names = candidates()
+                    .filter(|(side, id)| touched || self.affected_ids[*side].contains(id))
+                    .filter_map(|(side, id)| Some(self.sides[side].tools.get(id)?.name.as_str()));
+                Cow::Owned(pairs(self.sides, names))
+            }
+            (_, true) => Cow::Borrowed(self.every_tool.get_or_init(|| {
+                let names = self.sides.into_iter().flat_map(|side| side.tools.names());
+                pairs(self.sides, names)
+            })),
+            (_, false) => Cow::Borrowed(&self.affected),
         }
     }
 }
 
 /// Up to this many affected tools are tried for each caller without looking for a shorter list.
-const FEW_TOOLS: usize = 256;
+const FEW_TOOLS: usize = 32;
 
 impl fmt::Debug for Diff<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -92,7 +92,18 @@ impl Snapshot {
 impl<'a> Scope<'a> {
     /// The first place where the tool is callable, and its providers in all of them.
     pub(super) fn reach(&self, found: Found<'a>) -> Option<(Location, Vec<&'a str>)> {
-        let (mut first, mut providers) = (None, Vec::new());
+        let mut providers = Vec::new();
+        Some((self.reach_into(found, &mut providers)?, providers))
+    }
+
+    /// As `reach`, into a list that can be used again.
+    pub(super) fn reach_into(
+        &self,
+        found: Found<'a>,
+        providers: &mut Vec<&'a str>,
+    ) -> Option<Location> {
+        let mut first = None;
+        providers.clear();
         let _ = self.each_admission(found, |scope, at, entry| {
             if let Ok(choice) = scope.route(found, entry, Door::Direct) {
                 let ticket = scope.ticket(found, Door::Direct, choice);
@@ -103,7 +114,7 @@ impl<'a> Scope<'a> {
         });
         providers.sort_unstable();
         providers.dedup();
-        Some((first?, providers))
+        first
     }
 
     /// Visits enough of the URLs on which the tool passes checks 2 to 4 to show all its providers.
