@@ -6,9 +6,12 @@ use serde::ser::SerializeStruct;
 use serde::{Serialize, Serializer};
 
 pub fn write(out: &mut Vec<u8>, answer: &impl Serialize) {
-    serde_json::to_writer(&mut *out, answer)
-        .expect("answers have string keys, and a Vec takes any bytes");
+    append(out, answer);
     out.push(b'\n');
+}
+
+fn append(out: &mut Vec<u8>, value: &impl Serialize) {
+    serde_json::to_writer(out, value).expect("answers have string keys, and a Vec takes any bytes");
 }
 
 /// Serialises what an iterator yields as a list, without collecting it.
@@ -20,18 +23,13 @@ impl<F: Fn() -> I, I: Iterator<Item: Serialize>> Serialize for Each<F> {
     }
 }
 
-pub struct Allowed<'a>(pub &'a Permit<'a>);
-
-impl Serialize for Allowed<'_> {
-    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
-        let mut answer = to.serialize_struct("Allowed", 3)?;
-        answer.serialize_field("allow", &true)?;
-        answer.serialize_field(
-            "providers",
-            &Each(|| self.0.routes().map(|route| route.provider())),
-        )?;
-        answer.serialize_field("fallback", &self.0.fell_back())?;
-        answer.end()
+/// The commonest answer. Its keys are written as they are, which spares escaping them.
+pub fn write_permit(out: &mut Vec<u8>, permit: &Permit<'_>) {
+    out.extend_from_slice(br#"{"allow":true,"providers":"#);
+    append(out, &Each(|| permit.routes().map(|route| route.provider())));
+    match permit.fell_back() {
+        true => out.extend_from_slice(b",\"fallback\":true}\n"),
+        false => out.extend_from_slice(b",\"fallback\":false}\n"),
     }
 }
 

@@ -23,7 +23,7 @@ use grantline::payment::{Guard, Limits, Pass, Payment};
 use grantline::{Approval, Call, Caller, Edit, Engine, Policy, Time};
 use serde_json::json;
 
-use answer::{Allowed, Denied, Failed, Tools, write};
+use answer::{Denied, Failed, Tools, write, write_permit};
 use step::{Kind, List, Step};
 
 /// The most bytes in one step.
@@ -64,10 +64,10 @@ impl Replay {
                 Err(format!("the step is over {} MiB", STEP_BYTES >> 20).into())
             }
             [] => return,
-            line => Step::read(line).and_then(|step| {
-                let now = step.now()?.or_else(clock);
-                self.run(&step, now, out)
-            }),
+            line => {
+                let mut step = Step::default();
+                (step.read(line)).and_then(|()| self.run(&step, step.now()?.or_else(clock), out))
+            }
         };
         if let Err(fault) = outcome {
             write(out, &json!({"error": fault.to_string()}));
@@ -88,7 +88,7 @@ impl Replay {
                     .through(step.door.unwrap_or_default())
                     .approval(approval);
                 match engine.decide(step.caller()?, url, call) {
-                    Ok(permit) => write(out, &Allowed(&permit)),
+                    Ok(permit) => write_permit(out, &permit),
                     Err(denial) => write(out, &Denied(&denial)),
                 }
             }

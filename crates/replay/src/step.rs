@@ -1,10 +1,11 @@
 //! Reading a step.
 
 use std::time::{Duration, UNIX_EPOCH};
-use std::{borrow::Cow, ops::Deref};
+use std::{borrow::Cow, fmt, ops::Deref};
 
 use grantline::{Caller, Door, Price, Time};
-use serde::Deserialize;
+use serde::de::{self, MapAccess, Visitor};
+use serde::{Deserialize, Deserializer};
 use serde_json::{Value, value::RawValue};
 
 use crate::Fault;
@@ -12,7 +13,7 @@ use crate::Fault;
 /// A string that is borrowed from the line unless it has escapes. serde does not borrow a `Cow`
 /// that stands directly in an `Option`.
 #[derive(Deserialize)]
-pub struct Text<'a>(#[serde(borrow)] Cow<'a, str>);
+pub(crate) struct Text<'a>(#[serde(borrow)] Cow<'a, str>);
 
 impl Deref for Text<'_> {
     type Target = str;
@@ -24,44 +25,103 @@ impl Deref for Text<'_> {
 
 #[derive(Clone, Copy, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum List {
+pub(crate) enum List {
     Callable,
     Advertised,
 }
 
-/// The keys of every kind of step. `null` counts as absent.
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Step<'a> {
-    #[serde(borrow)]
-    call: Option<Text<'a>>,
-    list: Option<List>,
-    search: Option<Text<'a>>,
-    #[serde(borrow)]
-    edit: Option<&'a RawValue>,
-    who_can: Option<Text<'a>>,
-    diff: Option<&'a RawValue>,
-    limits: Option<&'a RawValue>,
-    pay: Option<Text<'a>>,
-    release: Option<Text<'a>>,
+/// Declares a step's keys, and reads them in place: a step is large, and a derived `Deserialize`
+/// moves it several times.
+macro_rules! step {
+    ($($key:ident: $type:ty,)*) => {
+        /// The keys of every kind of step. `null` counts as absent.
+        #[derive(Default)]
+        pub(crate) struct Step<'a> {
+            $(pub $key: Option<$type>,)*
+            given: Keys,
+        }
 
-    agent: Option<Text<'a>>,
-    credential: Option<Text<'a>>,
-    pub url: Option<Text<'a>>,
-    now: Option<f64>,
-    pub door: Option<Door>,
-    pub arguments: Option<Value>,
-    pub approved: Option<bool>,
-    pub toolset: Option<Text<'a>>,
-    pub offset: Option<usize>,
-    pub limit: Option<usize>,
-    pub amount: Option<Price>,
-    pub payee: Option<Text<'a>>,
+        #[derive(Clone, Copy, Deserialize)]
+        #[serde(field_identifier)]
+        #[expect(non_camel_case_types, reason = "they are spelled as in JSON")]
+        enum Key {
+            $($key,)*
+        }
+
+        const KEYS: &[&str] = &[$(stringify!($key)),*];
+
+        impl<'a> Step<'a> {
+            /// Returns whether the value is other than `null`.
+            fn set<A: MapAccess<'a>>(&mut self, key: Key, map: &mut A) -> Result<bool, A::Error> {
+                match key {
+                    $(Key::$key => {
+                        self.$key = map.next_value()?;
+                        Ok(self.$key.is_some())
+                    })*
+                }
+            }
+        }
+    };
+}
+
+step! {
+    call: Text<'a>,
+    list: List,
+    search: Text<'a>,
+    edit: &'a RawValue,
+    who_can: Text<'a>,
+    diff: &'a RawValue,
+    limits: &'a RawValue,
+    pay: Text<'a>,
+    release: Text<'a>,
+
+    agent: Text<'a>,
+    credential: Text<'a>,
+    url: Text<'a>,
+    now: f64,
+    door: Door,
+    arguments: Value,
+    approved: bool,
+    toolset: Text<'a>,
+    offset: usize,
+    limit: usize,
+    amount: Price,
+    payee: Text<'a>,
+}
+
+/// A bit for each [`Key`].
+type Keys = u32;
+
+macro_rules! keys {
+    ($($key:ident)*) => { 0 $(| 1 << Key::$key as Keys)* };
+}
+
+impl<'a> Visitor<'a> for &mut Step<'a> {
+    type Value = ();
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a step, as a JSON object on one line")
+    }
+
+    fn visit_map<A: MapAccess<'a>>(self, mut map: A) -> Result<(), A::Error> {
+        let mut seen: Keys = 0;
+        while let Some(key) = map.next_key::<Key>()? {
+            let bit = 1 << key as Keys;
+            if seen & bit != 0 {
+                return Err(de::Error::duplicate_field(KEYS[key as usize]));
+            }
+            seen |= bit;
+            if self.set(key, &mut map)? {
+                self.given |= bit;
+            }
+        }
+        Ok(())
+    }
 }
 
 /// What a step asks, with the value of the key that says so.
 #[derive(Clone, Copy)]
-pub enum Kind<'a> {
+pub(crate) enum Kind<'a> {
     Call(&'a str),
     List(List),
     Search(&'a str),
@@ -74,52 +134,35 @@ pub enum Kind<'a> {
 }
 
 impl<'a> Step<'a> {
-    pub fn read(line: &'a [u8]) -> Result<Self, Fault> {
-        // serde would read a list as the keys' values in order.
+    pub fn read(&mut self, line: &'a [u8]) -> Result<(), Fault> {
         if !line.starts_with(b"{") {
             return Err("a step is a JSON object on one line".into());
         }
-        Ok(serde_json::from_str(str::from_utf8(line)?)?)
+        let mut json = serde_json::Deserializer::from_str(str::from_utf8(line)?);
+        json.deserialize_map(self)?;
+        Ok(json.end()?)
     }
 
     /// Refuses a key that this kind of step would not use, since it would seem to be enforced.
     pub fn kind(&self) -> Result<Kind<'_>, Fault> {
-        let kinds = [
-            self.call.as_deref().map(Kind::Call),
-            self.list.map(Kind::List),
-            self.search.as_deref().map(Kind::Search),
-            self.edit.map(|raw| Kind::Edit(raw.get())),
-            self.who_can.as_deref().map(Kind::WhoCan),
-            self.diff.map(|raw| Kind::Diff(raw.get())),
-            self.limits.map(|raw| Kind::Limits(raw.get())),
-            self.pay.as_deref().map(Kind::Pay),
-            self.release.as_deref().map(Kind::Release),
-        ];
-        let mut given = kinds.iter().flatten();
-        let (Some(&kind), None) = (given.next(), given.next()) else {
-            return Err("a step has exactly one of call, list, search, edit, who_can, diff, limits, pay and release".into());
+        const KINDS: Keys = keys!(call list search edit who_can diff limits pay release);
+        const CALLER: Keys = keys!(agent credential url);
+        let one = (self.given & KINDS).is_power_of_two();
+        let (kind, uses) = match one.then_some(self) {
+            Some(Self { call: Some(tool), .. }) => (Kind::Call(tool), CALLER | keys!(door arguments approved)),
+            Some(Self { list: Some(list), .. }) => (Kind::List(*list), CALLER),
+            Some(Self { search: Some(query), .. }) => (Kind::Search(query), CALLER | keys!(toolset offset limit)),
+            Some(Self { edit: Some(edits), .. }) => (Kind::Edit(edits.get()), 0),
+            Some(Self { who_can: Some(tool), .. }) => (Kind::WhoCan(tool), 0),
+            Some(Self { diff: Some(edits), .. }) => (Kind::Diff(edits.get()), 0),
+            Some(Self { limits: Some(limits), .. }) => (Kind::Limits(limits.get()), 0),
+            Some(Self { pay: Some(id), .. }) => (Kind::Pay(id), keys!(url amount payee)),
+            Some(Self { release: Some(id), .. }) => (Kind::Release(id), 0),
+            _ => return Err("a step has exactly one of call, list, search, edit, who_can, diff, limits, pay and release".into()),
         };
-        let (call, search, pay) = (
-            self.call.is_some(),
-            self.search.is_some(),
-            self.pay.is_some(),
-        );
-        let has_caller = call || search || self.list.is_some();
-        let keys = [
-            ("agent", self.agent.is_some(), has_caller),
-            ("credential", self.credential.is_some(), has_caller),
-            ("url", self.url.is_some(), has_caller || pay),
-            ("door", self.door.is_some(), call),
-            ("arguments", self.arguments.is_some(), call),
-            ("approved", self.approved.is_some(), call),
-            ("toolset", self.toolset.is_some(), search),
-            ("offset", self.offset.is_some(), search),
-            ("limit", self.limit.is_some(), search),
-            ("amount", self.amount.is_some(), pay),
-            ("payee", self.payee.is_some(), pay),
-        ];
-        match keys.iter().find(|&&(_, given, used)| given && !used) {
-            Some((key, ..)) => Err(format!("{key:?} does not belong in this kind of step").into()),
+        let unused = self.given & !(KINDS | keys!(now) | uses);
+        match KEYS.get(unused.trailing_zeros() as usize) {
+            Some(key) => Err(format!("{key:?} does not belong in this kind of step").into()),
             None => Ok(kind),
         }
     }
