@@ -38,10 +38,12 @@ def main() -> None:
     for name in sys.argv[1:] or list(tables):
         if name not in tables:
             sys.exit(f"no results for {name!r}; run cargo bench first")
-        columns = list({column: None for row in tables[name].values() for column in row})
+        rows = tables[name]
+        columns = list({column: None for row in rows.values() for column in row})
         print(f"| {name} | {' | '.join(columns)} |\n|---|{'--:|' * len(columns)}")
-        for label, row in tables[name].items():
-            print(f"| {label} | {' | '.join(row.get(column, '') for column in columns)} |")
+        for label, row in rows.items():
+            cells = (row.get(column, "") for column in columns)
+            print(f"| {label} | {' | '.join(cells)} |")
         print()
 
 
