@@ -1,57 +1,101 @@
 #!/usr/bin/env python3
-"""Time the command line on a workload, as a Markdown table: cli.py BINARY WORKLOAD_DIR.
+"""Time the command line on a workload, as a Markdown table.
 
-It needs hyperfine, PyYAML and tomli-w.
+usage: cli.py BINARY WORKLOAD_DIR [WORD...]
+
+With words, only the commands that hold one are run. The first run writes other forms
+of the policy into the folder. It needs GNU time, PyYAML and tomli-w.
 """
 
 import json
-import shlex
 import subprocess
 import sys
-import tempfile
+import time
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import tomli_w
 import yaml
+from tables import shown
+
+Policy = dict[str, Any]
+
+RUNS = 3
+# A command is not run again once it has taken this many seconds.
+PATIENCE = 10
 
 
-def write_files(policy_json: Path, folder: Path) -> str:
-    """The policy in each format, and with one tool off. Returns that tool."""
-    policy = json.loads(policy_json.read_bytes())
-    texts = {
-        "policy.json": json.dumps(policy),
-        "policy.yaml": yaml.dump(policy, Dumper=yaml.CSafeDumper),
-        "policy.toml": tomli_w.dumps(policy),
-    }
-    tools = policy["tools"]
-    tool: str = next(name for name in tools if "offers" in tools[name])
-    tools[tool]["enabled"] = False
-    texts["changed.json"] = json.dumps(policy)
-    for name, text in texts.items():
-        (folder / name).write_text(text, encoding="utf-8")
-    return tool
+def first(policy: Policy, section: str) -> str:
+    name: str = next(iter(policy[section]))
+    return name
+
+
+def disable_first(section: str) -> Callable[[Policy], str]:
+    def write(policy: Policy) -> str:
+        policy[section][first(policy, section)]["enabled"] = False
+        return json.dumps(policy)
+
+    return write
+
+
+def deny_in_every_org(policy: Policy) -> str:
+    for org in policy["orgs"].values():
+        org["access"] = {"mode": "ALL", "deny": ["seo_get_report_1*"]}
+    return json.dumps(policy)
+
+
+FORMS: dict[str, Callable[[Policy], str]] = {
+    "policy.yaml": lambda policy: yaml.dump(policy, Dumper=yaml.CSafeDumper),
+    "policy.toml": tomli_w.dumps,
+    "tool-off.json": disable_first("tools"),
+    "provider-off.json": disable_first("providers"),
+    "every-org-denies.json": deny_in_every_org,
+}
+
+
+def measure(command: list[str | Path], folder: Path) -> tuple[int, int]:
+    """One run's nanoseconds, and its peak memory in KiB."""
+    peak = folder / "peak"
+    # A child's own peak would include what Python held when it forked.
+    timed = ["time", "--format=%M", f"--output={peak}", *command]
+    out = subprocess.DEVNULL
+    with (folder / "calls.jsonl").open("rb") as steps:
+        start = time.perf_counter_ns()
+        subprocess.run(timed, cwd=folder, stdin=steps, stdout=out, check=True)
+        return time.perf_counter_ns() - start, int(peak.read_text())
 
 
 def main() -> None:
-    if len(sys.argv) != 3:
+    if len(sys.argv) < 3:
         sys.exit(__doc__)
-    binary, workload = (Path(argument).resolve() for argument in sys.argv[1:])
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        tool = write_files(workload / "policy.json", folder)
-        (folder / "calls.jsonl").symlink_to(workload / "calls.jsonl")
-        command = ["hyperfine", "--runs=3", "--style=none", "--export-markdown=-"]
-        for arguments in (
-            "check policy.json",
-            "check policy.yaml",
-            "check policy.toml",
-            f"who-can policy.json {tool}",
-            "diff policy.json changed.json",
-            "replay policy.json < calls.jsonl",
-        ):
-            line = f"{shlex.quote(str(binary))} {arguments}"
-            command += ["--command-name", arguments, line]
-        subprocess.run(command, cwd=folder, check=True)
+    binary, folder = (Path(argument).resolve() for argument in sys.argv[1:3])
+    source = folder / "policy.json"
+    for name, write in FORMS.items():
+        file = folder / name
+        if not file.exists() or file.stat().st_mtime < source.stat().st_mtime:
+            file.write_text(write(json.loads(source.read_bytes())), encoding="utf-8")
+    tool = first(json.loads(source.read_bytes()), "tools")
+
+    print("| Command | Time | Peak memory |\n|---|--:|--:|")
+    for line in (
+        "check policy.json",
+        "check policy.yaml",
+        "check policy.toml",
+        f"explain policy.json --agent agent-0 {tool}",
+        f"who-can policy.json {tool}",
+        "replay policy.json",
+        "diff policy.json tool-off.json",
+        "diff policy.json provider-off.json",
+        "diff policy.json every-org-denies.json",
+    ):
+        if not any(word in line for word in sys.argv[3:] or [""]):
+            continue
+        runs: list[tuple[int, int]] = []
+        while len(runs) < RUNS and sum(run[0] for run in runs) < PATIENCE * 1e9:
+            runs.append(measure([binary, *line.split()], folder))
+        nanoseconds, kibibytes = min(runs)
+        print(f"| `{line}` | {shown(nanoseconds)} | {kibibytes >> 10} MiB |")
 
 
 if __name__ == "__main__":

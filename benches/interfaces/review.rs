@@ -42,11 +42,10 @@ pub fn bench(criterion: &mut Criterion) {
             let load = |json| [(); 2].map(|()| Policy::from_json(json).unwrap());
             b.iter_batched(|| &reference.json, load, BatchSize::PerIteration);
         });
-        let changes: [(_, MakeEdit); 4] = [
+        let changes: [(_, MakeEdit); 3] = [
             ("diff, one agent", one_agent),
             ("diff, one agent gains every tool", one_agent_wholly),
             ("diff, one tool", one_tool),
-            ("diff, one provider", one_provider),
         ];
         for (row, change) in changes {
             let mut changed = None;
@@ -91,8 +90,4 @@ fn one_agent_wholly(reference: &Reference) -> Value {
 
 fn one_tool(reference: &Reference) -> Value {
     json!({"patch": "tools", "name": reference.tool_with_offers().0, "value": {"enabled": false}})
-}
-
-fn one_provider(_: &Reference) -> Value {
-    json!({"patch": "providers", "name": "provider-0", "value": {"enabled": false}})
 }
