@@ -1,4 +1,6 @@
 //! The sizes past which input is refused. Each is far above real use.
+//!
+//! Hourly limits are in [`meter`](crate::meter), and caps on payments in [`payment`](crate::payment).
 
 /// The most bytes of JSON text in a policy or a batch of edits.
 pub const DOCUMENT_BYTES: usize = 512 << 20;

@@ -18,7 +18,7 @@ const WEEK: i64 = 7 * 24;
 const LOCKS: usize = 64;
 
 /// A `calls_per_hour` that applies to a call.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
 #[non_exhaustive]
 pub struct Limit<'a> {
     /// The layer that sets it.
@@ -30,7 +30,7 @@ pub struct Limit<'a> {
 }
 
 /// What a meter did with a call.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Tally {
     /// Every limit had room, and each counted the call.

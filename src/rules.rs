@@ -23,6 +23,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use crate::document::ProviderRules;
+use crate::value::text::join;
 use crate::value::{Name, Price, Tier, ValueError};
 
 /// Why an offer fails a rule.
@@ -121,6 +122,15 @@ impl Iterator for Reasons {
         Some(Reason::ALL[position])
     }
 }
+
+/// As in `the offer fails with EXCLUDED, BELOW_MIN_TIER`.
+impl fmt::Display for Reasons {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "the offer fails with {}", join(self.clone(), ", "))
+    }
+}
+
+impl std::error::Error for Reasons {}
 
 impl fmt::Debug for Reasons {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -193,3 +193,10 @@ impl<'a> From<&'a str> for Call<'a> {
         Self::new(tool)
     }
 }
+
+impl<'a> From<&'a String> for Call<'a> {
+    #[inline]
+    fn from(tool: &'a String) -> Self {
+        Self::new(tool)
+    }
+}

@@ -51,6 +51,12 @@ impl<'a> Search<'a> {
     }
 }
 
+impl<'a> From<&'a String> for Search<'a> {
+    fn from(query: &'a String) -> Self {
+        Self::new(query)
+    }
+}
+
 impl<'a> From<&'a str> for Search<'a> {
     fn from(query: &'a str) -> Self {
         Self::new(query)

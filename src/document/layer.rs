@@ -126,8 +126,8 @@ record! {
     }
 }
 
-impl From<&str> for ToolGrant {
-    fn from(pattern: &str) -> Self {
+impl<N: Into<Name>> From<N> for ToolGrant {
+    fn from(pattern: N) -> Self {
         Self {
             tool: pattern.into(),
             expires_at: None,
@@ -150,8 +150,8 @@ record! {
     }
 }
 
-impl From<&str> for ToolsetGrant {
-    fn from(toolset: &str) -> Self {
+impl<N: Into<Name>> From<N> for ToolsetGrant {
+    fn from(toolset: N) -> Self {
         Self {
             toolset: toolset.into(),
             ..Self::default()

@@ -27,7 +27,7 @@ use crate::value::text::{Quoted, did_you_mean};
 use crate::value::{Name, name};
 
 /// Whether to believe what a server's annotations say about its tools.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Hints {
     /// Every tool is `destructive`.
     #[default]

@@ -109,6 +109,7 @@ keywords! {
     }
 
     /// Where a rule comes from.
+    #[non_exhaustive]
     pub enum Source as "a source" {
         /// The org's layer.
         Org = "ORG",
