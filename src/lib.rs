@@ -94,6 +94,7 @@ mod problem;
 pub mod rules;
 mod store;
 mod value;
+mod wording;
 
 pub use change::{Applied, Change, Edit, Fields, Item};
 pub use decide::{

@@ -118,6 +118,9 @@ impl Problem {
             Segment::Enum { .. } | Segment::Unknown => None,
         });
         let tidy = |text: &str| Plain(clip(text.trim_end(), 1000)).to_string();
+        if let Some((message, help)) = crate::wording::of_mismatch(error) {
+            return Self::new(steps.collect(), tidy(&message), help.map(Into::into));
+        }
         match error.rsplit_once(HELP) {
             Some((message, help)) => Self::new(steps.collect(), tidy(message), Some(tidy(help))),
             None => Self::new(steps.collect(), tidy(error), None),

@@ -66,6 +66,39 @@ fn a_limit_can_key_a_hosts_counters() -> Result<(), Failure> {
     Ok(())
 }
 
+#[test]
+fn a_slip_in_json_is_named_by_its_cause() {
+    let agent = |body: &str| format!(r#"{{"format": 1, "agents": {{"a": {{{body}}}}}}}"#);
+    for (json, cause) in [
+        ("", "the text is empty"),
+        ("```json\n{}\n```", "Markdown fence"),
+        ("# policy\nformat: 1", "grantline export"),
+        ("// policy\n{}", "no comments"),
+        ("{\r\n\"é", "invalid JSON: EOF"),
+        ("{\"format\": 1, // one\n}", "no comments"),
+        ("{“format”: 1}", "straight double quotes"),
+        ("{\"format\":\u{a0}1}", "special space"),
+        (&agent(r#""calls_per_hour": NaN"#), "no NaN"),
+        (
+            &agent(r#""calls_per_hour": "6""#),
+            "found \"6\", but expected a whole number",
+        ),
+        (
+            &agent(r#""calls_per_hour": -6"#),
+            "found -6, but expected a whole number",
+        ),
+        (&agent(r#""org": 7"#), "put it in quotes"),
+        (
+            &agent(r#""access": []"#),
+            "found a list, but expected access",
+        ),
+        (&agent(r#""access": {"deny": "a*"}"#), "[brackets]"),
+    ] {
+        let said = Policy::from_json(json).unwrap_err().to_string();
+        assert!(said.contains(cause), "{json}: {said}");
+    }
+}
+
 /// An async host holds these across an `await`.
 const _: () = {
     const fn shared<T: Send + Sync>() {}

@@ -45,6 +45,10 @@ pub(crate) fn from_json<'de, T: Deserialize<'de>>(json: &'de str) -> Result<T, P
         let said = said.trim_end_matches(&format!(" at line {line} column {column}"));
         let mut problem = Problem::of_serde(&track.path(), said);
         problem.position = Some((line, column.max(1))).filter(|_| line > 0);
+        if let Some(position) = problem.position.filter(|_| !error.is_data()) {
+            problem.message.insert_str(0, "invalid JSON: ");
+            problem.help = crate::wording::of_json(json, position).map(Into::into);
+        }
         problem.into()
     })
 }

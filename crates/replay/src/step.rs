@@ -133,14 +133,24 @@ pub(crate) enum Kind<'a> {
     Release(&'a str),
 }
 
+/// serde_json counts the lines of one step, and names Rust's types.
+#[cold]
+fn in_plain_words(error: serde_json::Error) -> Fault {
+    let said = error.to_string().replace(" at line 1 column", " at column");
+    said.replace("expected f64", "expected Unix seconds")
+        .replace("expected usize", "expected a whole number, 0 or more")
+        .replace("trailing characters", "more after the step, before any LF")
+        .into()
+}
+
 impl<'a> Step<'a> {
     pub fn read(&mut self, line: &'a [u8]) -> Result<(), Fault> {
         if !line.starts_with(b"{") {
-            return Err("a step is a JSON object on one line".into());
+            return Err("a step is a JSON object on one line, in UTF-8".into());
         }
         let mut json = serde_json::Deserializer::from_str(str::from_utf8(line)?);
-        json.deserialize_map(self)?;
-        Ok(json.end()?)
+        let read = json.deserialize_map(self).and_then(|()| json.end());
+        read.map_err(in_plain_words)
     }
 
     /// Refuses a key that this kind of step would not use, since it would seem to be enforced.

@@ -1,6 +1,6 @@
 //! `grantline import`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::ValueHint;
 use grantline::import::{Catalog, Hints, Synced};
@@ -12,6 +12,7 @@ use crate::output::{Out, Safe, count, error, note, some, tell, warning};
 use crate::source::{Format, Source};
 
 #[derive(clap::Args)]
+#[command(mut_arg("format", |format| format.requires("into")))]
 pub struct Args {
     /// A tools/list result, bare or in its JSON-RPC envelope; - for standard input
     #[arg(value_hint = ValueHint::FilePath)]
@@ -37,10 +38,7 @@ impl Args {
         let (prefix, hints) = (self.prefix.as_deref().unwrap_or_default(), self.hints());
         // A bad prefix is a wrong call, whatever the files hold.
         Catalog::from_json("[]", prefix, hints).map_err(Failure::of_option)?;
-        let listing = match self.tools_json == Path::new("-") {
-            true => Source::stdin(Format::Json)?,
-            false => Source::open(&self.tools_json, Format::Json)?,
-        };
+        let listing = Source::open_or_stdin(&self.tools_json, Format::Json)?;
         let mut catalog = (listing.parse(|json| Catalog::from_json(json, prefix, hints)))
             .map_err(|errors| listing.refuse(errors))?;
         if let Some(path) = &self.toolsets {

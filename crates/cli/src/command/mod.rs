@@ -27,7 +27,7 @@ pub struct Reading {
 
 impl Reading {
     fn open(&self, path: &Path) -> Outcome<Source> {
-        Source::open(path, Format::of(path, self.format)?)
+        Source::open_or_stdin(path, Format::of(path, self.format)?)
     }
 
     fn load(&self, path: &Path) -> Outcome<Policy> {
@@ -38,7 +38,7 @@ impl Reading {
 
 #[derive(clap::Args)]
 pub struct PolicyFile {
-    /// The policy, as JSON, YAML or TOML
+    /// The policy, as JSON, YAML or TOML; - for standard input
     #[arg(value_hint = ValueHint::FilePath)]
     policy: PathBuf,
     #[command(flatten)]

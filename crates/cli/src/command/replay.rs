@@ -1,6 +1,7 @@
 //! `grantline replay`: the lines of the protocol that `grantline_replay` speaks.
 
 use std::io::{self, BufRead, BufReader, Write};
+use std::path::Path;
 
 use grantline_replay::{Replay, STEP_BYTES};
 
@@ -16,6 +17,10 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, out: &mut Out) -> Outcome {
+        if self.file.policy == Path::new("-") {
+            let message = "standard input holds the steps, so give the policy as a file";
+            return Err(Failure::trouble(message));
+        }
         let mut replay = Replay::new(self.file.load()?);
         let mut answer = Vec::new();
         let mut step = |line: &[u8], out: &mut Out| {

@@ -80,7 +80,11 @@ impl Source {
         Self::read(&name, file, size, format).map_err(unreadable)
     }
 
-    pub fn stdin(format: Format) -> Outcome<Self> {
+    /// As [`open`](Self::open), but `-` is standard input.
+    pub fn open_or_stdin(path: &Path, format: Format) -> Outcome<Self> {
+        if path != Path::new("-") {
+            return Self::open(path, format);
+        }
         Self::read("standard input", io::stdin(), 0, format)
             .map_err(|error| Failure::trouble(format_args!("cannot read standard input: {error}")))
     }

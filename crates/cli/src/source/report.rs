@@ -92,7 +92,8 @@ impl Findings {
     /// Cuts off the place that a parser appends to its messages, since it is shown apart.
     pub(super) fn without_trailer(mut self, trailer: &str) -> Self {
         for finding in &mut self.listed {
-            let last = finding.help.as_mut().unwrap_or(&mut finding.message);
+            let help = (finding.help.as_mut()).filter(|help| help.contains(trailer));
+            let last = help.unwrap_or(&mut finding.message);
             last.truncate(last.find(trailer).unwrap_or(last.len()));
         }
         self
@@ -149,8 +150,6 @@ impl Source {
             *span = start..boundary(text, span.end.max(start));
             if finding.message.contains("recursion limit") || finding.message.contains("recurse") {
                 finding.help = Some("it is nested too deeply; flatten it".into());
-            } else if let Some((message, help)) = cause::in_plain_words(&finding.message) {
-                (finding.message, finding.help) = (message, Some(help.into()));
             } else if finding.help.is_none() {
                 finding.help = cause::at(text, start, self.format).map(Into::into);
             }

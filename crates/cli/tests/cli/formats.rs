@@ -245,6 +245,18 @@ fn a_mistyped_value_is_named_in_plain_words() {
         ("p.json", &provider(r#""quality": NaN"#), "JSON has no NaN"),
         ("p.json", &provider(r#""enabled": "no""#), "true or false"),
         ("p.yaml", "format: 1\ntools:\n\tt: {}\n", "with spaces"),
+        ("p.json", "format: 1", "YAML or TOML needs that extension"),
+        ("p.yaml", "format = 1\n[tools]\n", "if this is TOML"),
+        (
+            "p.yaml",
+            "format: 1\nagents: {a: {access: {mode: RESTRICTED, tools: [1.10]}}}",
+            "as a string or an object\n",
+        ),
+        (
+            "p.toml",
+            "format = 1\nagents.a.org = 7",
+            "found 7, but expected a name\n",
+        ),
         ("p.toml", "format = 1\r[tools]\r", "LF or CRLF"),
     ] {
         check(name, text).exits(1).says(words).omits("64");
@@ -262,4 +274,17 @@ fn an_export_is_the_same_policy_as_json() {
     assert_eq!(diff["changes"], serde_json::json!([]));
     assert_eq!(diff["settings"], serde_json::json!([]));
     assert_eq!(desk.run("export bad.yaml").exits(1).out, "");
+}
+
+#[test]
+fn a_policy_can_come_from_standard_input() {
+    let desk = Desk::new().with("p.json", r#"{"format": 1, "tools": {"t": {}}}"#);
+    let same = desk.feed("diff - p.json --format yaml", "format: 1\ntools: {t: }");
+    same.exits(0).says("No changes");
+    desk.feed("check -", "format: 1").exits(2).says("--format");
+    let steps = desk.feed("replay - --format yaml", "format: 1");
+    steps.exits(2).says("as a file");
+    desk.run("import p.json --format yaml")
+        .exits(2)
+        .says("--into");
 }

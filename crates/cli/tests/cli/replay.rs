@@ -58,3 +58,17 @@ fn an_invalid_policy_answers_nothing() {
     let ran = Desk::new().with("p.json", "{}").feed("replay p.json", CALL);
     assert_eq!(ran.exits(1).out, "");
 }
+
+#[test]
+fn a_bad_step_is_told_its_cause_and_no_wrong_line() {
+    for (step, cause) in [
+        (r#"{"who_can": "t", "now": "today"}"#, "Unix seconds"),
+        (r#"{"search": "t", "limit": -1}"#, "0 or more at column 27"),
+        (&format!("{CALL}\r{CALL}"), "before any LF"),
+    ] {
+        let ran = desk().feed("replay p.yaml", format!("\n{step}"));
+        ran.exits(0).says(cause).omits("line 1");
+    }
+    let utf16 = desk().feed("replay p.yaml", b"\xff\xfe{\0}\0");
+    utf16.says("in UTF-8");
+}

@@ -9,7 +9,7 @@ use serde_saphyr::DuplicateKeyPolicy;
 use serde_saphyr::granit_parser::Event;
 
 use super::places::{Places, TOP};
-use super::{Finding, Findings, cause};
+use super::{Finding, Findings};
 use walk::{Level, walk};
 
 /// As deep as serde_json reads.
@@ -76,9 +76,13 @@ const REWORDED: [(&str, &str, &str); 9] = [
     (
         "invalid u64",
         "expected a whole number",
-        cause::WHOLE_NUMBER,
+        "write 0 or more in digits, without quotes",
     ),
-    ("invalid f", "expected a number", cause::NUMBER),
+    (
+        "invalid f",
+        "expected a number",
+        "write it in digits, without quotes",
+    ),
     (
         "invalid boolean",
         "expected true or false",

@@ -32,6 +32,10 @@ pub fn screen(text: &str) -> Result<&str, Findings> {
         let help = "a policy starts with format: 1";
         return Err(Finding::new("the file holds no settings", help, None).into());
     }
+    if screen.all.values == 1 {
+        let help = "write key: value lines; if this is TOML, end the file's name in .toml";
+        return Err(Finding::new("the file holds one text, and no settings", help, None).into());
+    }
     screen.doubts.into_result()?;
     Ok(&text[..screen.documents.get(1).copied().unwrap_or(text.len())])
 }
