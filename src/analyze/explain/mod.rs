@@ -1,6 +1,7 @@
 //! Putting the decision's own notes into words. Nothing here decides.
 
 mod access;
+mod advice;
 mod case;
 mod checks;
 mod providers;
@@ -9,7 +10,7 @@ use super::{Check, Explanation, Finding};
 use crate::decide::{Call, Caller, Cause, Denial, Hold, Metering, Scope, Url};
 use crate::policy::Policy;
 use crate::problem::Place;
-use crate::value::text::{Plain, Quoted, clip, did_you_mean};
+use crate::value::text::{Plain, Quoted, clip};
 use crate::value::{Name, Source, Time};
 use case::Case;
 
@@ -78,12 +79,13 @@ impl Story {
         skipped: &[Name],
     ) -> Result<(), Denial> {
         let scope = Scope::of(&policy.0, caller, call.now);
-        self.caller(policy, caller, scope.as_ref().err());
+        self.caller(policy, caller, call.now, scope.as_ref().err());
         let mut scope = scope?;
+        let org = &policy.0.parties(Source::Org)[scope.who.org].name;
         scope.go_to(url, skipped).inspect_err(|denial| {
             let fix = match denial {
-                Denial::UrlNotFound => "use /, /my/SLUG for a toolset of the caller's org, or /@ORG/SLUG for one that is public and has a public version",
-                _ => "correct the URL's query",
+                Denial::UrlNotFound => advice::on_path(policy, org, &self.0.url),
+                _ => "correct the URL's query".into(),
             };
             self.fail((Check::Url, None, None), denial.to_string(), fix);
         })?;
@@ -101,11 +103,10 @@ impl Story {
         let outcome = scope.decide(found, call, Metering::Hosts, &mut notes);
         let outcome = outcome.holding(Hold::owned(&policy.0), |hold| hold, call.arguments);
         let Some(found) = found else {
-            let guess = did_you_mean(call.tool, policy.0.tools.names());
             self.fail(
                 (Check::View, None, None),
                 Cause::UnknownTool.to_string(),
-                guess.unwrap_or("add the tool to the policy".into()),
+                advice::on_tool(policy, call.tool),
             );
             return outcome.map(drop);
         };
@@ -125,7 +126,7 @@ impl Story {
         Ok(())
     }
 
-    fn caller(&mut self, policy: &Policy, caller: Caller<'_>, denial: Option<&Denial>) {
+    fn caller(&mut self, policy: &Policy, caller: Caller<'_>, now: Time, denial: Option<&Denial>) {
         let (source, name) = (caller.source(), caller.name());
         let place = Place::of(source.section(), name);
         match denial {
@@ -133,16 +134,20 @@ impl Story {
                 (Check::Caller, None, Some(place)),
                 "it exists, and has not expired",
             ),
+            Some(Denial::CallerExpired) if now == Time::UNKNOWN => self.fail(
+                (Check::Caller, None, Some(place.key("expires_at"))),
+                "it can expire, and the call has no time",
+                "have the host pass the time in",
+            ),
             Some(Denial::CallerExpired) => self.fail(
                 (Check::Caller, None, Some(place.key("expires_at"))),
-                "it has expired, or no time was given",
+                "it has expired",
                 "set a later expires_at, or issue a new credential",
             ),
             Some(_) => self.fail(
                 (Check::Caller, None, None),
                 format!("no {} is named {}", source.noun(), Quoted(name)),
-                did_you_mean(name, policy.0.parties(source).names())
-                    .unwrap_or(format!("add the {}", source.noun())),
+                advice::on_caller(policy, caller),
             ),
         }
     }

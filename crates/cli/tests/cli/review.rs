@@ -209,3 +209,27 @@ fn only_a_terminal_gets_progress() {
     terminal.finish("").says("comparing callers").says("+ t");
     assert_eq!(desk.run("diff a.json b.json").err, "");
 }
+
+#[test]
+fn explain_names_the_operators_slip() {
+    let policy = "format: 1\ntools: {t: }\norgs: {acme: }\nagents: {a: {org: acme}}\n\
+                  toolsets: {acme/notes: {draft: [t]}, hidden: {draft: [t]}}\n\
+                  credentials: {key: {agent: a, expires_at: 2020-01-01T00:00:00Z}}";
+    let desk = Desk::new().with("p.yaml", policy);
+    for (words, advice) in [
+        ("--agent key t", "call as the credential of that name"),
+        ("--credential a t", "call as the agent of that name"),
+        ("--credential key t", "it has expired  "),
+        ("--agent a run_tool", "a meta tool needs no grant"),
+        ("--agent a t --url /my/note", "did you mean \"/my/notes\""),
+        (
+            "--agent a t --url /my/hiden",
+            "a toolset of the caller's org",
+        ),
+        ("--agent a t --url /my/notes@2", "has to be published"),
+        ("--agent a t --url /api/v1/mcp", "follows the mount point"),
+    ] {
+        let ran = desk.run(&format!("explain p.yaml {words}"));
+        ran.exits(0).says(advice);
+    }
+}
