@@ -91,7 +91,7 @@ fn every_bad_tool_is_named_with_the_way_out() {
         "",
     );
     for words in [
-        "result.tools[0].name: \"search_tools\" is reserved for a meta tool\n  help: import under a prefix",
+        "result.tools[0].name: \"search_tools\" is reserved for a meta tool\n  help: rename it, or import under a prefix",
         "result.tools[1].name: \"a b\" is not a legal tool name\n  help: rename it",
         "result.tools[3].name: \"a\" is listed twice\n  help: remove one",
         "result.tools[4]: this tool has no name",

@@ -116,7 +116,7 @@ impl Catalog {
             ),
             Err(_) if META_TOOLS.contains(&name.as_str()) => (
                 format!("{} is reserved for a meta tool", Quoted(&name)),
-                "import under a prefix (--prefix on the command line)".into(),
+                "rename it, or import under a prefix (--prefix on the command line)".into(),
             ),
             Err(error) => (
                 error.message,
