@@ -4,6 +4,7 @@
 //! - A block that has a `format` is loaded: a policy must have no warning.
 //! - A `console` block is run, and must print what it shows. `$ ` starts a command, and `> ` a
 //!   line that is typed into it.
+//! - In an `sh` block, each `grantline` command is run, and must succeed.
 
 use std::fs;
 use std::path::Path;
@@ -23,7 +24,39 @@ fn desk_with_examples() -> Desk {
     for file in ["main.yaml", "proposed.yaml"] {
         fs::copy(examples.join("review").join(file), desk.path(file)).unwrap();
     }
-    desk
+    // What the `sh` blocks take the reader to have.
+    let policy = fs::read(desk.path("main.yaml")).unwrap();
+    desk.with("policy.yaml", &policy)
+        .with("base.yaml", &policy)
+        .with("tools.json", r#"{"tools": [{"name": "list_issues"}]}"#)
+        .with("toolsets.json", r#"{"issues": ["list_issues"]}"#)
+}
+
+fn shell(desk: &Desk, command: &str, typed: &str) -> Ran {
+    let binary = Path::new(env!("CARGO_BIN_EXE_grantline"));
+    fs::write(desk.path("typed"), typed).unwrap();
+    let script = format!("PATH=\"$0:$PATH\"; {{ {command}; }} <typed 2>&1");
+    (Command::new("sh").args(["-c", &script]))
+        .arg(binary.parent().unwrap())
+        .current_dir(desk.path(""))
+        .env_remove("CLICOLOR_FORCE")
+        .output()
+        .unwrap()
+        .into()
+}
+
+/// Returns the number of commands.
+fn succeed(desk: &Desk, block: &str) -> usize {
+    let commands = block.lines().filter(|line| line.starts_with("grantline "));
+    let run_one = |command: &&str| {
+        let ran = shell(desk, command, "");
+        match command.contains("limits set") {
+            // It checks its options before it looks for a terminal.
+            true => ran.exits(2).says("needs an interactive terminal"),
+            false => ran.exits(0),
+        };
+    };
+    commands.inspect(run_one).count()
 }
 
 /// Says whether the block was a document.
@@ -56,7 +89,6 @@ fn load(desk: &Desk, language: &str, block: &str) -> bool {
 
 /// Returns the number of commands. Those that do not use `grantline` are not this test's.
 fn run(desk: &Desk, page: &Path, block: &str) -> usize {
-    let binary = Path::new(env!("CARGO_BIN_EXE_grantline"));
     let block = format!("\n{}", block.trim_end());
     let sessions = block.split("\n$ ").filter(|s| s.starts_with("grantline "));
     let run_one = |session: &&str| {
@@ -64,15 +96,7 @@ fn run(desk: &Desk, page: &Path, block: &str) -> usize {
         let command = lines.next().unwrap();
         let (typed, shown): (Vec<_>, Vec<_>) = lines.partition(|line| line.starts_with("> "));
         let typed = String::from_iter(typed.iter().flat_map(|line| [&line[2..], "\n"]));
-        fs::write(desk.path("typed"), typed).unwrap();
-        let script = format!("PATH=\"$0:$PATH\"; {{ {command}; }} <typed 2>&1");
-        let ran: Ran = (Command::new("sh").args(["-c", &script]))
-            .arg(binary.parent().unwrap())
-            .current_dir(desk.path(""))
-            .env_remove("CLICOLOR_FORCE")
-            .output()
-            .unwrap()
-            .into();
+        let ran = shell(desk, command, &typed);
         let (printed, shown) = (ran.out.trim_end(), shown.join("\n"));
         assert!(
             printed == shown.trim_end(),
@@ -96,6 +120,10 @@ fn the_manual_shows_valid_documents_and_real_output() {
         for fenced in text.split("\n```").skip(1).step_by(2) {
             match fenced.split_once('\n').unwrap() {
                 ("console", block) => commands += run(&desk, &page, block),
+                // The page on performance has commands for files that its benchmarks make.
+                ("sh", block) if !page.ends_with("performance.md") => {
+                    commands += succeed(&desk, block)
+                }
                 (language @ ("json" | "yaml" | "toml"), block) => {
                     documents += usize::from(load(&desk, language, block));
                 }
@@ -104,7 +132,7 @@ fn the_manual_shows_valid_documents_and_real_output() {
         }
     }
     assert!(
-        documents >= 7 && commands >= 15,
+        documents >= 7 && commands >= 22,
         "{documents} and {commands}"
     );
 }
