@@ -224,7 +224,7 @@ impl<H: ServerHandler> ServerHandler for Guarded<H> {
         let tell = || sink.notify_tool_list_changed();
         // An edit may have come between the acknowledgement and the watch's first look.
         if self.subscribed_at.load(Relaxed) != self.gate.engine.policy().revision() {
-            tell().await.ok();
+            Box::pin(tell()).await.ok();
         }
         let cancelled = context.request_context().ct.clone();
         let mut others = context.accepted().clone();
@@ -237,8 +237,9 @@ impl<H: ServerHandler> ServerHandler for Guarded<H> {
             self.inner.listen(context).await
         };
         tokio::select! {
-            ended = inner => ended,
-            () = watch.run(tell) => Ok(()),
+            // Boxed, since rmcp's future for every request is as large as the largest method's.
+            ended = Box::pin(inner) => ended,
+            () = Box::pin(watch.run(tell)) => Ok(()),
         }
     }
 
