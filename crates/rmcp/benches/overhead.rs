@@ -21,7 +21,7 @@ use tokio::task::JoinSet;
 
 const CONNECTIONS: usize = 8;
 const CALLS_A_ROUND: usize = 25;
-const ROUNDS: usize = 400;
+const ROUNDS: usize = 300;
 const CURRENT: &str = "2026-07-28";
 
 struct Done;
@@ -72,20 +72,26 @@ fn serve(listener: std::net::TcpListener) {
 
 struct Client {
     stream: TcpStream,
+    version: &'static str,
+    /// All of a request's head after the verb, but for the session and the length.
     head: String,
+    /// The header line, if it has a session.
+    session: String,
     params: Value,
     id: u64,
 }
 
 impl Client {
-    async fn connect(address: std::net::SocketAddr, mount: &str, version: &str) -> Self {
+    async fn connect(address: std::net::SocketAddr, mount: &str, version: &'static str) -> Self {
         let mut client = Self {
             stream: TcpStream::connect(address).await.unwrap(),
+            version,
             head: format!(
-                "POST {mount} HTTP/1.1\r\nhost: {address}\r\nauthorization: Bearer secret\r\n\
+                "{mount} HTTP/1.1\r\nhost: {address}\r\nauthorization: Bearer secret\r\n\
                  accept: application/json, text/event-stream\r\ncontent-type: application/json\r\n\
                  mcp-protocol-version: {version}\r\n"
             ),
+            session: String::new(),
             params: json!({"name": "tool_42", "arguments": {"city": "Oslo"}}),
             id: 0,
         };
@@ -95,33 +101,49 @@ impl Client {
                 "io.modelcontextprotocol/protocolVersion": version,
                 "io.modelcontextprotocol/clientCapabilities": {},
             });
-        } else {
-            let info = json!({"name": "bench", "version": "1"});
-            let hello = json!({"protocolVersion": version, "capabilities": {}, "clientInfo": info});
-            let answer = client.post("initialize", &hello.to_string()).await;
-            let session = answer.lines().find(|l| l.starts_with("mcp-session-id"));
-            client.head += &format!("{}\r\n", session.unwrap());
         }
         client
     }
 
+    /// rmcp scans a session's last minute of calls on each one, which would soon hide all else.
+    async fn renew_session(&mut self) {
+        if !self.session.is_empty() {
+            self.send("DELETE", "", b"\r\n\r\n").await;
+            self.session.clear();
+        }
+        let info = json!({"name": "bench", "version": "1"});
+        let hello =
+            json!({"protocolVersion": self.version, "capabilities": {}, "clientInfo": info});
+        let answer = self.post("initialize", &hello.to_string()).await;
+        let session = answer.lines().find(|l| l.starts_with("mcp-session-id"));
+        self.session = format!("{}\r\n", session.unwrap());
+    }
+
     async fn post(&mut self, method: &str, params: &str) -> String {
         self.id += 1;
-        let (id, head) = (self.id, &self.head);
+        let id = self.id;
         let body =
             format!(r#"{{"jsonrpc":"2.0","id":{id},"method":"{method}","params":{params}}}"#);
-        let request = format!("{head}content-length: {}\r\n\r\n{body}", body.len());
+        self.send("POST", &body, b"\r\n0\r\n\r\n").await
+    }
+
+    async fn send(&mut self, verb: &str, body: &str, end: &[u8]) -> String {
+        let (head, session, length) = (&self.head, &self.session, body.len());
+        let request = format!("{verb} {head}{session}content-length: {length}\r\n\r\n{body}");
         self.stream.write_all(request.as_bytes()).await.unwrap();
         let mut answer = Vec::with_capacity(2048);
-        while !answer.ends_with(b"\r\n0\r\n\r\n") {
+        while !answer.ends_with(end) {
             assert!(self.stream.read_buf(&mut answer).await.unwrap() > 0);
-            assert!(answer.starts_with(b"HTTP/1.1 200"));
+            assert!(answer.starts_with(b"HTTP/1.1 20"));
         }
         String::from_utf8(answer).unwrap()
     }
 }
 
 async fn round(clients: &mut Vec<Client>) -> Duration {
+    for client in clients.iter_mut().filter(|c| c.version != CURRENT) {
+        client.renew_session().await;
+    }
     let start = Instant::now();
     let calls = clients.drain(..).map(|mut client| async move {
         let params = client.params.to_string();
