@@ -7,7 +7,6 @@
 //! `TOKENS_JSON` is a file that maps bearer secrets to credential names. The policy is reloaded
 //! when its file changes. `catalog.json` and `tokens.json`, beside this file, are a pair to try.
 
-use std::collections::HashMap;
 use std::error::Error;
 use std::process::ExitCode;
 use std::time::Duration;
@@ -15,7 +14,7 @@ use std::{env, fs, io, mem, thread};
 
 use axum::serve::ListenerExt;
 use grantline::document::{Document, Map};
-use grantline::{Change, Engine, Name, Policy};
+use grantline::{Change, Denial, Engine, Name, Policy};
 use grantline_rmcp::{Gate, Identity, Parts, Permitted, RedisMeter, bearer};
 use rmcp::model::{CallToolRequestParams, CallToolResponse, CallToolResult};
 use rmcp::service::RequestContext;
@@ -26,6 +25,7 @@ use tracing::Level;
 use tracing_subscriber::{filter::Targets, prelude::*};
 
 const USAGE: &str = "usage: server POLICY TOKENS_JSON ADDRESS [--redis URL]";
+const TOKENS: &str = r#"write {"SECRET": "CREDENTIAL"}, each secret once"#;
 
 type Outcome<T> = Result<T, Box<dyn Error>>;
 
@@ -75,7 +75,10 @@ async fn main() -> ExitCode {
 
 async fn serve(policy: &str, tokens: &str, address: &str, redis: Option<&str>) -> Outcome<()> {
     let mut file = PolicyFile::open(policy)?;
-    let tokens = parse(tokens, &read(tokens), parse_tokens)?;
+    let (path, tokens) = (tokens, parse(tokens, &read(tokens), parse_tokens)?);
+    for entry in strangers(&tokens, &file.engine) {
+        tracing::warn!("{path}: entry {entry} names no credential of the policy; {TOKENS}");
+    }
     let mut gate = Gate::new(file.engine.clone());
     if let Some(url) = redis {
         gate = gate.counting_in(RedisMeter::new(url)?);
@@ -122,16 +125,25 @@ fn parse<T>(path: &str, text: &Text, parse: impl FnOnce(&str) -> Outcome<T>) -> 
     parsed.map_err(|error| format!("{path}: {error}").into())
 }
 
-fn parse_tokens(json: &str) -> Outcome<HashMap<String, Identity>> {
-    // The parser's own message may quote a secret.
+fn parse_tokens(json: &str) -> Outcome<Map<Name, Identity>> {
     let names: Map<Name, Name> = serde_json::from_str(json).map_err(|error| {
         let (line, column) = (error.line(), error.column());
-        format!(
-            r#"line {line}, column {column}: write {{"SECRET": "CREDENTIAL"}}, each secret once"#
-        )
+        match error.is_data() {
+            // The parser's own message may quote a secret.
+            true => format!("line {line}, column {column}: {TOKENS}"),
+            false => format!("invalid JSON: {error}; {TOKENS}"),
+        }
     })?;
-    let entry = |(secret, name): (Name, Name)| (secret.to_string(), Identity::Credential(name));
+    let entry = |(secret, name): (Name, Name)| (secret, Identity::Credential(name));
     Ok(names.into_iter().map(entry).collect())
+}
+
+/// The entries that name nobody, by number: in a map that is the wrong way round, a name is a secret.
+fn strangers(tokens: &Map<Name, Identity>, engine: &Engine) -> Vec<usize> {
+    let session = |who: &Identity| engine.session(who.caller(), "/", None);
+    let numbered = (1..).zip(tokens.values());
+    let unknown = numbered.filter(|(_, who)| matches!(session(who), Err(Denial::UnknownCaller)));
+    unknown.map(|(entry, _)| entry).collect()
 }
 
 struct PolicyFile {
@@ -199,13 +211,27 @@ mod tests {
     }
 
     #[test]
+    fn a_token_that_names_no_credential_is_found() {
+        let engine = Engine::new(Policy::from_json(include_str!("catalog.json")).unwrap());
+        let tokens = parse_tokens(r#"{"a": "reader", "b": "Reader", "writer": "c"}"#).unwrap();
+        assert_eq!(strangers(&tokens, &engine), [2, 3]);
+        let sample = parse_tokens(include_str!("tokens.json")).unwrap();
+        assert_eq!(sample["reader-secret"], Identity::credential("reader"));
+        assert!(strangers(&sample, &engine).is_empty());
+    }
+
+    #[test]
     fn a_bad_token_file_is_refused_without_quoting_a_secret() {
-        for bad in [r#"{"s3cret": "a", "s3cret": "b"}"#, r#""s3cret""#] {
+        for bad in [
+            r#"{"s3cret": "a", "s3cret": "b"}"#,
+            r#""s3cret""#,
+            r#"{"s3cret": "a",}"#,
+        ] {
             let error = parse_tokens(bad).unwrap_err().to_string();
             assert!(error.contains("line 1") && !error.contains("s3cret"));
         }
         let secret = "aB+/= ".repeat(200);
         let tokens = parse_tokens(&json!({&secret: "ci"}).to_string()).unwrap();
-        assert_eq!(tokens[&secret], Identity::credential("ci"));
+        assert_eq!(tokens[&*secret], Identity::credential("ci"));
     }
 }

@@ -1,9 +1,11 @@
 //! What can go wrong while a server is set up.
 
+use std::fmt;
+
 use grantline::PolicyError;
 
 /// Why a server could not be set up.
-#[derive(Debug, thiserror::Error)]
+#[derive(thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
     /// The inner server did not answer `tools/list`.
@@ -26,4 +28,11 @@ pub enum Error {
         "the store's URL cannot be used ({0}); write it as redis://[:PASSWORD@]HOST[:PORT][/DB]"
     )]
     StoreUrl(String),
+}
+
+/// As `Display`, because this is what `?` in `main` shows to a person.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
 }

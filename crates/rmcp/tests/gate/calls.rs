@@ -48,6 +48,17 @@ async fn a_refused_call_never_reaches_the_inner_server() {
 }
 
 #[tokio::test]
+async fn the_manual_shows_a_real_refusal() {
+    let reader = Site::new().client("reader", CURRENT).await;
+    let refusal = reader.call("create_note", json!({})).await;
+    let text = refusal["content"][0]["text"].as_str().unwrap();
+    assert!(
+        include_str!("../../../../docs/rmcp.md").contains(text),
+        "{text}"
+    );
+}
+
+#[tokio::test]
 async fn the_meta_tools_show_only_what_the_caller_may_call() {
     let site = Site::new();
     let reader = site.client("reader", CURRENT).await;
