@@ -261,9 +261,50 @@ fn a_million_put_and_remove_cycles_do_not_grow_the_heap() {
     cycles_do_not_grow_the_heap(1_000_000);
 }
 
+/// Asserts that ten times the count takes about ten times the allocations.
+fn assert_linear(work: impl Fn(usize) -> usize) {
+    let (small, large) = (work(50), work(500));
+    assert!(large < 15 * small, "{small} and {large} allocations");
+}
+
+/// Names that take an allocation each time that they are copied.
+fn long_names(count: usize) -> impl Iterator<Item = String> + Clone {
+    (0..count).map(|n| format!("a-name-too-long-to-be-inline-{n}"))
+}
+
+#[test]
+fn a_batch_of_removals_is_linear_even_if_one_agent_is_granted_every_toolset() {
+    assert_linear(|count| {
+        let (engine, names) = (sample(), long_names(count));
+        let access = json!({ "mode": "RESTRICTED", "toolsets": Vec::from_iter(names.clone()) });
+        let agent = json!({ "put": "agents", "name": "keen", "value": { "access": access } });
+        let drafts = names
+            .clone()
+            .map(|name| json!({ "draft": name, "tools": [] }));
+        apply(&engine, drafts.chain([agent]).collect());
+        let removals = names.map(|name| json!({ "remove": "toolsets", "name": name }));
+        counted(|| apply(&engine, removals.collect())).1
+    });
+}
+
+#[test]
+fn a_batch_of_removals_is_linear_even_if_one_agent_keeps_coming_back() {
+    assert_linear(|count| {
+        let edits = long_names(count).flat_map(|name| {
+            [
+                json!({ "put": "agents", "name": "brief", "value": {} }),
+                json!({ "put": "credentials", "name": name, "value": { "agent": "brief" } }),
+                json!({ "remove": "agents", "name": "brief" }),
+            ]
+        });
+        let engine = sample();
+        counted(|| apply(&engine, edits.collect())).1
+    });
+}
+
 #[test]
 fn a_batch_of_removals_is_linear_even_if_every_org_has_the_same_slug() {
-    let work = |count: usize| {
+    assert_linear(|count| {
         let (engine, orgs) = (sample(), (0..count).map(|n| format!("org{n}")));
         let access = json!({ "mode": "RESTRICTED", "toolsets": ["kit"] });
         let puts = orgs.clone().flat_map(|org| {
@@ -276,9 +317,7 @@ fn a_batch_of_removals_is_linear_even_if_every_org_has_the_same_slug() {
         apply(&engine, puts.collect());
         let removals = orgs.map(|org| json!({ "remove": "toolsets", "name": org + "/kit" }));
         counted(|| apply(&engine, removals.collect())).1
-    };
-    let (small, large) = (work(50), work(500));
-    assert!(large < 15 * small, "{small} and {large} allocations");
+    });
 }
 
 #[test]

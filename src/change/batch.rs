@@ -1,6 +1,6 @@
 //! Applying edits in order, to the items that they touch and no others.
 
-use super::removal::Links;
+use super::removal::{Lapsed, Links};
 use super::{Edit, Fields, Item};
 use crate::document::record::{NULL_IN_PATCH, Record};
 use crate::document::{Agent, Credential, Org, Patch, Provider, Published, Tool, Toolset};
@@ -17,6 +17,7 @@ pub(super) fn stage(base: &Snapshot, edits: Vec<Edit>) -> Result<Delta, PolicyEr
         base,
         delta: Delta::default(),
         links: removes.then(Links::default),
+        lapsed: Lapsed::default(),
     };
     let mut problems = Problems::default();
     for edit in edits {
@@ -24,7 +25,7 @@ pub(super) fn stage(base: &Snapshot, edits: Vec<Edit>) -> Result<Delta, PolicyEr
             problems.add(|| problem);
         }
     }
-    problems.finish().map(|()| batch.delta)
+    problems.finish().map(|()| batch.finish())
 }
 
 pub(super) struct Batch<'a> {
@@ -32,6 +33,7 @@ pub(super) struct Batch<'a> {
     pub delta: Delta,
     /// Kept only if the batch removes anything.
     pub links: Option<Links>,
+    pub lapsed: Lapsed,
 }
 
 /// An item that may belong to another, and then cannot be moved.
@@ -83,6 +85,9 @@ pub(super) fn refuse(place: Place, message: impl Into<String>, help: &str) -> Pr
 impl Batch<'_> {
     fn apply(&mut self, edit: Edit) -> Result<(), Problem> {
         let section = edit.section();
+        if let Edit::Put { name, .. } | Edit::Patch { name, .. } = &edit {
+            self.settle(section, name);
+        }
         let qualified = |toolset: Name| Name::qualified(&toolset, DEFAULT_ORG);
         let name = match edit {
             Edit::Put { name, value } => match value {

@@ -1,6 +1,7 @@
 //! Removing an item, and what goes with it.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet, fast::RandomState};
+use indexmap::IndexMap;
 
 use super::batch::{Batch, refuse};
 use crate::document::{Access, Agent, Credential, Org, Provider, Tool, Toolset};
@@ -19,6 +20,15 @@ type Key = (Section, Name);
 pub(super) struct Links {
     dependents: HashMap<Key, Vec<Key>>,
     scanned: Vec<Section>,
+}
+
+/// What removals have yet to take out of lists, so that a long list is gone through once.
+#[derive(Default)]
+pub(super) struct Lapsed {
+    /// For each layer, the toolsets that it loses, in each way that it can spell them.
+    grants: IndexMap<Key, HashSet<Name>, RandomState>,
+    /// The tools that went with their org, and so leave `discovery.core`.
+    tools: HashSet<Name>,
 }
 
 impl Links {
@@ -138,17 +148,19 @@ impl Batch<'_> {
         written || stored
     }
 
-    fn dependents(&mut self, section: Section, name: &str) -> Vec<Key> {
+    fn links(&mut self, section: Section) -> &mut HashMap<Key, Vec<Key>> {
         let links = self.links.get_or_insert_default();
         if !links.scanned.contains(&section) {
             links.scanned.push(section);
             links.scan(self.base, section);
         }
-        links
-            .dependents
-            .get(&(section, name.into()))
-            .cloned()
-            .unwrap_or_default()
+        &mut links.dependents
+    }
+
+    /// It forgets them, so that a name which comes and goes is not asked about them again.
+    fn dependents(&mut self, section: Section, name: &Name) -> Vec<Key> {
+        let dependents = self.links(section).remove(&(section, name.clone()));
+        dependents.unwrap_or_default()
     }
 
     fn remove_agent(&mut self, name: &Name) {
@@ -164,14 +176,15 @@ impl Batch<'_> {
     fn remove_toolset(&mut self, name: &Name) {
         if self.take::<Toolset>(name) {
             let by_name = self.dependents(Section::Toolsets, name);
-            let by_slug = self.dependents(Section::Toolsets, name.org_and_slug().1);
-            for (section, layer) in by_name.into_iter().chain(by_slug) {
+            // These stay, since the slug may also be that of another org's toolset.
+            let slug = (Section::Toolsets, name.org_and_slug().1.into());
+            let by_slug = self.links(Section::Toolsets).get(&slug).cloned();
+            for (section, layer) in by_name.into_iter().chain(by_slug.unwrap_or_default()) {
                 self.revoke(section, &layer, name);
             }
         }
     }
 
-    /// Drops a layer's grants on a toolset. A layer that has none is left unwritten.
     fn revoke(&mut self, section: Section, layer: &Name, toolset: &Name) {
         let agent = match section {
             Section::Credentials => self.owner::<Credential>(layer).cloned(),
@@ -181,11 +194,42 @@ impl Batch<'_> {
             Section::Orgs => agent,
             _ => agent.and_then(|agent| self.owner::<Agent>(&agent).cloned()),
         };
-        let org = org.unwrap_or_default();
+        let (owner, slug) = toolset.org_and_slug();
+        let lost = self
+            .lapsed
+            .grants
+            .entry((section, layer.clone()))
+            .or_default();
+        lost.insert(toolset.clone());
+        lost.extend(org.filter(|org| *org == owner).map(|_| slug.into()));
+    }
+
+    /// Drops the grants that an item has lost so far. An edit of the item must come after this.
+    pub fn settle(&mut self, section: Section, name: &Name) {
+        if let Some(lost) = self.lapsed.grants.swap_remove(&(section, name.clone())) {
+            self.drop_grants(section, name, &lost);
+        }
+    }
+
+    /// Ends the batch.
+    pub fn finish(mut self) -> Delta {
+        let Lapsed { grants, tools } = std::mem::take(&mut self.lapsed);
+        for ((section, layer), lost) in grants {
+            self.drop_grants(section, &layer, &lost);
+        }
+        if !tools.is_empty() {
+            let discovery = self.delta.discovery.insert((*self.base.discovery).clone());
+            discovery.core.retain(|tool| !tools.contains(tool));
+        }
+        self.delta
+    }
+
+    /// A layer that has none of these grants is left unwritten.
+    fn drop_grants(&mut self, section: Section, layer: &Name, lost: &HashSet<Name>) {
         let strip = |access: &mut Access| {
             let before = access.toolset_grants().len();
             for grants in access.toolsets.iter_mut() {
-                grants.retain(|grant| Name::qualified(&grant.toolset, &org) != *toolset);
+                grants.retain(|grant| !lost.contains(&grant.toolset));
             }
             access.toolset_grants().len() < before
         };
@@ -209,7 +253,6 @@ impl Batch<'_> {
         if !self.take::<Org>(org) {
             return;
         }
-        let mut tools = foldhash::HashSet::default();
         for (section, name) in self.dependents(Section::Orgs, org) {
             match section {
                 Section::Agents if self.owner::<Agent>(&name) == Some(org) => {
@@ -220,16 +263,11 @@ impl Batch<'_> {
                     let tool = self.delta.open::<Tool>(self.base, &name);
                     if tool.is_some_and(|tool| tool.private_to.as_ref() == Some(org)) {
                         self.take::<Tool>(&name);
-                        tools.insert(name);
+                        self.lapsed.tools.insert(name);
                     }
                 }
                 _ => {}
             }
         }
-        let discovery = self
-            .delta
-            .discovery
-            .get_or_insert_with(|| (*self.base.discovery).clone());
-        discovery.core.retain(|tool| !tools.contains(tool));
     }
 }

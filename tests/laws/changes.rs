@@ -3,11 +3,11 @@
 use std::sync::{Arc, Mutex};
 
 use grantline::document::{Document, Entries, Patch, Provider};
-use grantline::{Change, Edit, Engine, Name, PolicyError, Section, Version};
+use grantline::{Call, Change, Edit, Engine, Name, PolicyError, Section, Version};
 use serde_json::{Value, json};
 
 use crate::checks::{SAMPLE, export};
-use crate::{ADMIN, SCOUT_CI, apply, at, sample};
+use crate::{ADMIN, SCOUT, SCOUT_CI, apply, at, sample};
 
 fn listed(keys: &[(Section, Name)]) -> Vec<String> {
     let mut keys = Vec::from_iter(
@@ -138,6 +138,32 @@ fn a_removal_takes_what_belongs_to_it_at_that_point_of_the_batch() {
     ];
     assert_eq!(listed(applied.written()), kept);
     assert!(!export(applied.policy()).contains("hub/code"));
+}
+
+#[test]
+fn a_toolset_that_is_removed_and_made_anew_is_granted_only_by_a_later_edit() {
+    let access = json!({ "mode": "RESTRICTED", "toolsets": ["research"] });
+    let edit = |verb: &str, value| json!({ verb: "agents", "name": "scout", "value": value });
+    for (last, is_granted) in [
+        (json!({ "share": "acme/research", "public": true }), false),
+        (edit("patch", json!({ "calls_per_hour": 9 })), false),
+        (edit("patch", json!({ "access": access })), true),
+        (
+            edit("put", json!({ "org": "acme", "access": access })),
+            true,
+        ),
+    ] {
+        let batch = json!([
+            edit("patch", json!({ "access": access })),
+            { "remove": "toolsets", "name": "acme/research" },
+            { "draft": "acme/research", "tools": ["ledger"] },
+            last,
+        ]);
+        let engine = sample();
+        apply(&engine, batch).unwrap();
+        let decision = engine.decide(SCOUT, "/", Call::new("ledger").at(at(0)));
+        assert_eq!(decision.is_ok(), is_granted, "{last}");
+    }
 }
 
 #[test]
