@@ -224,28 +224,17 @@ impl Batch<'_> {
         self.delta
     }
 
-    /// A layer that has none of these grants is left unwritten.
     fn drop_grants(&mut self, section: Section, layer: &Name, lost: &HashSet<Name>) {
-        let strip = |access: &mut Access| {
-            let before = access.toolset_grants().len();
-            for grants in access.toolsets.iter_mut() {
-                grants.retain(|grant| !lost.contains(&grant.toolset));
-            }
-            access.toolset_grants().len() < before
+        let (delta, base) = (&mut self.delta, self.base);
+        let access = match section {
+            Section::Orgs => delta.open::<Org>(base, layer).map(|it| &mut it.access),
+            Section::Agents => delta.open::<Agent>(base, layer).map(|it| &mut it.access),
+            _ => delta
+                .open::<Credential>(base, layer)
+                .map(|it| &mut it.access),
         };
-        match section {
-            Section::Orgs => self.change_if(layer, |org: &mut Org| strip(&mut org.access)),
-            Section::Agents => self.change_if(layer, |agent: &mut Agent| strip(&mut agent.access)),
-            _ => self.change_if(layer, |credential: &mut Credential| {
-                strip(&mut credential.access)
-            }),
-        }
-    }
-
-    fn change_if<T: Item>(&mut self, name: &Name, change: impl FnOnce(&mut T) -> bool) {
-        let was_written = T::changes(&mut self.delta).written.contains_key(name);
-        if !self.delta.open(self.base, name).is_some_and(change) && !was_written {
-            T::changes(&mut self.delta).written.swap_remove(name);
+        if let Some(grants) = access.and_then(|access| access.toolsets.as_mut()) {
+            grants.retain(|grant| !lost.contains(&grant.toolset));
         }
     }
 
