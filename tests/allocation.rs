@@ -261,6 +261,17 @@ fn a_million_put_and_remove_cycles_do_not_grow_the_heap() {
     cycles_do_not_grow_the_heap(1_000_000);
 }
 
+#[test]
+fn limits_that_never_counted_a_call_leave_nothing_behind() {
+    let engine = sample();
+    assert_level(2000, |n| {
+        let name = format!("agent-{n:04}");
+        let put = json!({ "put": "agents", "name": name, "value": { "calls_per_hour": 1 } });
+        apply(&engine, json!([put]));
+        apply(&engine, json!([{ "remove": "agents", "name": name }]));
+    });
+}
+
 /// Asserts that ten times the count takes about ten times the allocations.
 fn assert_linear(work: impl Fn(usize) -> usize) {
     let (small, large) = (work(50), work(500));

@@ -216,6 +216,11 @@ fn a_setting_may_widen_unless_it_is_shown_to_bind_as_tightly() {
             "release/1*",
             ("release/*", "agents.scout.conditions"),
         ),
+        (
+            "[\"spend\"]",
+            "[\"spend\", \"destructive\"]",
+            ("[\"destructive\"]", "orgs.acme.conditions"),
+        ),
         ("7, 8, true", "true", ("7, true", "agents.scout.conditions")),
         (
             "[\"delete_*\"]",

@@ -6,7 +6,7 @@ use grantline::document::{Document, Entries, Patch, Provider};
 use grantline::{Call, Change, Edit, Engine, Name, PolicyError, Section, Version};
 use serde_json::{Value, json};
 
-use crate::checks::{SAMPLE, export};
+use crate::checks::{SAMPLE, export, load};
 use crate::{ADMIN, SCOUT, SCOUT_CI, apply, at, sample};
 
 fn listed(keys: &[(Section, Name)]) -> Vec<String> {
@@ -164,6 +164,22 @@ fn a_toolset_that_is_removed_and_made_anew_is_granted_only_by_a_later_edit() {
         let decision = engine.decide(SCOUT, "/", Call::new("ledger").at(at(0)));
         assert_eq!(decision.is_ok(), is_granted, "{last}");
     }
+}
+
+#[test]
+fn a_removal_reaches_an_orgs_own_grants_and_the_core_tools() {
+    let engine = Engine::new(load(&json!({
+        "format": 1,
+        "orgs": { "acme": { "access": { "mode": "RESTRICTED", "toolsets": ["kit"] } } },
+        "tools": { "find": {}, "ledger": { "private_to": "acme" } },
+        "toolsets": { "acme/kit": {} },
+        "discovery": { "core": ["ledger", "find"] },
+    })));
+    let applied = engine.apply(Edit::remove(Section::Toolsets, "acme/kit"));
+    assert_eq!(listed(applied.unwrap().written()), ["orgs.acme"]);
+    assert!(!export(&engine.policy()).contains("kit"));
+    engine.apply(Edit::remove(Section::Orgs, "acme")).unwrap();
+    assert_eq!(engine.policy().to_document().discovery.core, ["find"]);
 }
 
 #[test]

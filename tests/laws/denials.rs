@@ -81,6 +81,10 @@ fn a_denial_says_what_to_do_next() {
         })
         .unwrap_err();
     assert_eq!(json!(full)["retry_after"], 7);
+    for denial in [&full, &Denial::UnknownCaller] {
+        let text = serde_json::to_string(denial).unwrap();
+        assert_eq!(text.parse::<Value>().unwrap(), json!(denial));
+    }
     let paid = Call::new("get_weather").through(Door::ReadTool);
     let city = json!({ "city": "Oslo" });
     let ruled = Call::new("get_weather").arguments(&city).at(at(0));
@@ -183,5 +187,35 @@ fn a_long_list_of_allowed_values_is_cut_short() {
         let rules = json!({ "n": { "one_of": Vec::from_iter(0..count) } });
         let message = argument_denial(rules, json!({})).unwrap();
         assert!(message.ends_with(ending), "{message}");
+    }
+}
+
+#[test]
+fn debug_shows_what_a_log_needs_and_no_arguments_value() {
+    let (engine, given) = (sample(), json!({ "repo": "hunter2" }));
+    let call = |tool| Call::new(tool).arguments(&given).at(at(0));
+    let decide = |caller, url, tool| format!("{:?}", engine.decide(caller, url, call(tool)));
+    let unmetered = engine.decide_unmetered(SURVEYOR, "/", call("ledger"));
+    let permit = engine.decide(ADMIN, "/", "get_weather").unwrap();
+    for (shown, part) in [
+        (
+            format!("{SCOUT}, {SCOUT_CI}"),
+            "agent scout, credential scout-ci",
+        ),
+        (format!("{:?}", call("ledger")), "Arguments { .. }"),
+        (format!("{unmetered:?}"), "calls_per_hour: 600"),
+        (format!("{:?}", permit.tool()), "get_weather"),
+        (format!("{permit:?}"), "Route(\"cheapwx\""),
+        (
+            decide(SCOUT, "/", "push_files"),
+            "ArgumentFailure(\"repo\")",
+        ),
+        (decide(SCOUT, "/", "wipe_disk"), "cause: .."),
+        (decide(SURVEYOR, "/?free", "get_weather"), "rejected: .."),
+    ] {
+        assert!(
+            shown.contains(part) && !shown.contains("hunter2"),
+            "{shown}"
+        );
     }
 }

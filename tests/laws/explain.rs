@@ -1,10 +1,10 @@
 //! Explanations.
 
 use grantline::analyze::{Check, Explanation};
-use grantline::{Call, Caller, Door};
+use grantline::{Call, Caller, Door, Engine};
 use serde_json::{from_value, json};
 
-use crate::checks::{World, assert_tame, verdict};
+use crate::checks::{World, assert_tame, load, verdict};
 use crate::{ADMIN, SCOUT, SCOUT_CI, SURVEYOR, at, holds, sample};
 
 #[test]
@@ -169,4 +169,55 @@ fn an_explanation_says_what_to_change_and_holds_no_secret() {
     let told = engine.explain(SCOUT, "/?tools=push_files,hunter2", call);
     assert_eq!(told.findings.last().unwrap().check, Check::Arguments);
     assert!(!json!(told).to_string().contains("hunter2"));
+}
+
+#[test]
+fn a_toolset_grant_is_named_with_why_it_holds_or_does_not() {
+    let version = |tools, public| json!({ "tools": tools, "public": public });
+    let versions = json!({
+        "1": version(json!(["t"]), true),
+        "2": version(json!({ "t": { "max_price": 1 } }), true),
+        "3": version(json!(["t"]), false),
+    });
+    let grant =
+        |version, bound| json!({ "toolset": "hub/kit", "version": version, "via_url_only": bound });
+    let expired = json!({ "toolset": "hub/kit", "version": 1, "expires_at": at(0) });
+    for (grants, url, position, reason) in [
+        (json!([grant(1, false)]), "/", 0, "allows the tool"),
+        (json!([expired, grant(1, false)]), "/", 1, "allows the tool"),
+        (json!([expired]), "/", 0, "has expired"),
+        (json!([grant(3, false)]), "/", 0, "is not public"),
+        (json!([grant(1, true)]), "/", 0, "only on its toolset's URL"),
+        (json!([grant(1, true)]), "/@hub/kit@2", 0, "entry differs"),
+    ] {
+        let engine = Engine::new(load(&json!({
+            "format": 1,
+            "orgs": { "hub": {} },
+            "tools": { "t": {} },
+            "toolsets": { "hub/kit": { "public": true, "versions": versions } },
+            "agents": { "scout": { "access": { "mode": "RESTRICTED", "toolsets": grants } } },
+        })));
+        let told = engine.explain(SCOUT, url, Call::new("t").at(at(0)));
+        let access = told
+            .findings
+            .iter()
+            .rfind(|f| f.check == Check::Access)
+            .unwrap();
+        let path = format!("agents.scout.access.toolsets[{position}]");
+        assert_eq!(access.path, Some(path), "{told:?}");
+        assert!(access.reason.contains(reason), "{told:?}");
+    }
+}
+
+#[test]
+fn a_failed_argument_is_traced_to_its_own_condition() {
+    let needs = |key: &str| json!({ "arguments": { key: { "min": 1 } } });
+    let engine = Engine::new(load(&json!({
+        "format": 1,
+        "tools": { "t": {} },
+        "agents": { "scout": { "conditions": [needs("a"), needs("b")] } },
+    })));
+    let told = engine.explain(SCOUT, "/", Call::new("t").arguments(&json!({ "a": 1 })));
+    let path = told.findings.last().unwrap().path.as_deref();
+    assert_eq!(path, Some("agents.scout.conditions[1].arguments.b"));
 }

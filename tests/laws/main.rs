@@ -6,6 +6,7 @@ mod checks;
 mod model;
 
 mod analysis;
+mod capacities;
 mod changes;
 mod comparison;
 mod conformance;

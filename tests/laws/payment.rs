@@ -5,7 +5,9 @@ use std::sync::Barrier;
 use crate::at;
 use crate::model::generate::{self, Dice};
 use crate::model::{Model, START};
-use grantline::payment::{Guard, ID_BYTES, Ledger, Limits, PAID_URLS, Pass, Payment, Profile};
+use grantline::payment::{
+    Address, Guard, ID_BYTES, Ledger, Limits, PAID_URLS, Pass, Payment, Profile,
+};
 use grantline::{PolicyError, Time};
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -225,6 +227,59 @@ fn a_profile_prints_as_a_person_reads_it() {
     let nowhere = json!({ "per_call": 1, "per_day": 2, "paid_urls": [] });
     let profile = Profile::default().with(&Limits::deserialize(nowhere).unwrap());
     assert!(profile.unwrap().to_string().ends_with("paid_urls: none"));
+}
+
+#[test]
+fn an_account_is_read_by_the_caip_10_grammar() {
+    let longest = format!("abcd-123:{}:{}", "_".repeat(32), "%".repeat(128));
+    for account in ["bip:0:a", "solana:5eykt-4_Us:7S3P.4-Hx%20", &longest] {
+        assert_eq!(account.parse::<Address>().unwrap().as_str(), account);
+    }
+    for (text, help) in [
+        ("ab:1:a", "NAMESPACE:"),
+        ("abcdefghi:1:a", "NAMESPACE:"),
+        ("Solana:1:a", "NAMESPACE:"),
+        ("so_lana:1:a", "NAMESPACE:"),
+        ("solana::a", "NAMESPACE:"),
+        ("solana:1.0:a", "NAMESPACE:"),
+        ("solana:1:", "NAMESPACE:"),
+        ("solana:1:a b", "NAMESPACE:"),
+        ("solana:a", "NAMESPACE:"),
+        (&longest.replacen('_', "__", 1), "NAMESPACE:"),
+        (&longest.replacen('%', "%%", 1), "NAMESPACE:"),
+        ("0x12", "exactly 40"),
+        (&PAYEE.to_uppercase(), "exactly 40"),
+    ] {
+        let error = text.parse::<Address>().unwrap_err().to_string();
+        assert!(error.contains(help), "{error}");
+    }
+}
+
+#[test]
+fn a_guard_shows_a_log_its_profile_and_no_payment() {
+    let guard = Guard::default();
+    assert_eq!(pay(&guard, "call-1", "0.1", at(0)), "first");
+    let shown = format!("{guard:?}");
+    assert!(
+        shown.contains("per_day") && !shown.contains("call-1"),
+        "{shown}"
+    );
+}
+
+#[test]
+fn a_list_of_another_type_is_told_what_it_may_be() {
+    let limits = json!({ "per_call": 1, "per_day": 2, "providers": false });
+    let error = Limits::deserialize(limits).unwrap_err().to_string();
+    assert!(error.contains("a list, or \"off\""), "{error}");
+}
+
+#[cfg(feature = "schema")]
+#[test]
+fn the_schema_of_a_list_allows_off_or_texts() {
+    assert_eq!(json!(schemars::schema_for!(Address))["type"], "string");
+    let list = json!(schemars::schema_for!(grantline::payment::List<Address>));
+    let texts = json!({ "type": "array", "items": { "type": "string" } });
+    assert_eq!(list["anyOf"], json!([{ "const": "off" }, texts]));
 }
 
 #[test]

@@ -234,3 +234,11 @@ fn a_key_stands_once_in_a_schema_too() {
         );
     }
 }
+
+#[test]
+fn a_missing_org_does_not_make_its_agents_grants_look_wrong() {
+    let agent = r#"{"org": "acne", "access": {"mode": "RESTRICTED", "toolsets": ["kit"]}}"#;
+    let text = format!(r#"{{"format": 1, "agents": {{"scout": {agent}}}}}"#);
+    let error = Policy::from_json(&text).unwrap_err();
+    assert_eq!(error.problems().len(), 1, "{error}");
+}

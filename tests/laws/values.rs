@@ -1,8 +1,9 @@
-//! Prices, versions, times and paths.
+//! Prices, versions, times, paths and merged rules.
 
 use std::time::{Duration, UNIX_EPOCH};
 
-use grantline::{Path, Price, Selector, Time, Version};
+use grantline::rules::{MergedRules, Quote};
+use grantline::{Path, Price, Selector, Tier, Time, Version};
 use serde_json::{from_str, json};
 
 use crate::checks::time;
@@ -129,4 +130,27 @@ fn a_path_has_one_spelling() {
     ] {
         assert!(text.parse::<Path>().is_err(), "{text}");
     }
+}
+
+#[test]
+fn merged_rules_show_the_strictest_of_each_and_every_reason() {
+    let [a, b] = [
+        r#"{"max_price": "2 USD", "min_tier": "TRUSTED", "min_quality": 0.25}"#,
+        r#"{"max_price": "1 USD", "min_quality": 0.5}"#,
+    ]
+    .map(|rules| MergedRules::new(&from_str(rules).unwrap()).unwrap());
+    let both = a.merge(&b);
+    assert_eq!(json!(both.max_prices()), json!(["1 USD"]));
+    assert_eq!(
+        (both.min_tier(), both.min_quality()),
+        (Tier::Trusted, Some(0.5))
+    );
+    let quote = Quote {
+        provider: "sky",
+        price: &Price::FREE,
+        tier: Tier::New,
+        quality: None,
+    };
+    let reasons = both.check(&quote).unwrap_err();
+    assert_eq!(format!("{reasons:?}"), "[BelowMinTier, BelowMinQuality]");
 }

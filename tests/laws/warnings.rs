@@ -112,3 +112,23 @@ fn each_likely_mistake_gets_one_warning_at_its_place() {
         );
     }
 }
+
+#[test]
+fn a_grant_on_what_its_owner_does_not_share_resolves_to_no_tools() {
+    let grant = json!([{ "toolset": "hub/kit", "version": 1 }, "kit"]);
+    let mut settings = [
+        ("orgs/hub", json!({})),
+        (
+            "toolsets",
+            json!({
+                "kit": { "draft": ["push"] },
+                "hub/kit": { "public": true, "versions": { "1": { "tools": ["push"] } } },
+            }),
+        ),
+        ("agents/a/access/toolsets", grant),
+    ];
+    assert_eq!(warnings(&settings), [""; 0]);
+    settings[1].1["hub/kit"]["public"] = false.into();
+    let warning = "agents.a.access.toolsets[0]: this grant resolves to no tools";
+    assert_eq!(warnings(&settings), [warning]);
+}
