@@ -168,7 +168,8 @@ impl Search<'_> {
     fn any_grant_holds(self, recorder: &mut impl Recorder) -> bool {
         let (access, members) = (self.access, self.served.members);
         let by_toolset = match &access.by_page {
-            Some(index) if members.len() < access.toolsets.len() => {
+            // The shorter list leads, where searching the members costs about four lookups here.
+            Some(index) if members.len() < 4 * access.toolsets.len() => {
                 let pages = members
                     .iter()
                     .map(|member| member.page)

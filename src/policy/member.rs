@@ -156,8 +156,11 @@ pub(crate) fn entry_at(members: &[Member], at: Location) -> EntryId {
 
 #[inline(never)]
 fn on_page(members: &[Member], page: Page) -> &[Member] {
-    let from = &members[members.partition_point(|member| member.page < page)..];
-    &from[..from.iter().take_while(|member| member.page == page).count()]
+    // As one number, so that the search does not branch.
+    let rank = |(toolset, run): Page| u64::from(toolset) << 32 | u64::from(run);
+    let from = &members[members.partition_point(|member| rank(member.page) < rank(page))..];
+    // A page has at most one member for each of its slots.
+    &from[..from.len().min(PAGE as usize)]
 }
 
 impl Toolset {

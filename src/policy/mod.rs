@@ -37,7 +37,7 @@ use crate::problem::PolicyError;
 use crate::store::Table;
 use crate::value::{Name, Source};
 
-pub(crate) type Tools = Table<Tool, 128>;
+pub(crate) type Tools = Table<Tool, 256>;
 pub(crate) type Parties = Table<Party, 64>;
 
 /// Everything that one revision of a policy says. A clone shares all of it.

@@ -3,7 +3,7 @@
 //! Names in one catalog straddle the sizes at which a hasher or `memcmp` takes another path, and
 //! one mispredicted branch costs about a fifth of a decision.
 
-use std::hash::{BuildHasher, Hasher};
+use std::hash::BuildHasher;
 
 use foldhash::fast::RandomState;
 
@@ -16,6 +16,9 @@ pub(super) struct Key<'a> {
 
 const COVERED: usize = 32;
 
+/// One for each half of a key, so that neither half's hash waits for the other's.
+pub(super) type Seed = [RandomState; 2];
+
 impl<'a> Key<'a> {
     #[inline(always)]
     pub fn new(name: &'a str) -> Self {
@@ -27,16 +30,14 @@ impl<'a> Key<'a> {
     }
 
     #[inline(always)]
-    pub fn hash(self, space: u32, seed: &RandomState) -> u64 {
+    pub fn hash(self, space: u32, seed: &Seed) -> u64 {
         let [a, b, c, d] = self.words;
         let mut shape = u64::from(space) << 32 | self.bytes.len() as u64;
         if self.bytes.len() > COVERED {
-            shape ^= hash_long(self.bytes, seed);
+            shape ^= hash_long(self.bytes, &seed[0]);
         }
-        let mut hasher = seed.build_hasher();
-        hasher.write_u128(u128::from(a) << 64 | u128::from(b));
-        hasher.write_u128(u128::from(c) << 64 | u128::from(d ^ shape.wrapping_mul(ODD)));
-        hasher.finish()
+        let pair = |high, low| u128::from(high) << 64 | u128::from(low);
+        seed[0].hash_one(pair(a, b)) ^ seed[1].hash_one(pair(c, d ^ shape.wrapping_mul(ODD)))
     }
 
     #[inline(always)]
@@ -88,7 +89,7 @@ mod tests {
 
     #[test]
     fn every_byte_of_a_name_counts() {
-        let seed = RandomState::default();
+        let seed = Seed::default();
         for length in 1..70 {
             let name = "a".repeat(length);
             let key = Key::new(&name);

@@ -2,14 +2,15 @@
 
 use std::{hint::black_box, ops::Index, sync::Arc};
 
-use foldhash::fast::RandomState;
 use hashbrown::HashTable;
 
-use super::key::Key;
+use super::key::{Key, Seed};
 use super::{Id, Slots};
 
 /// The most names in a shard of the index, on average. Adding a name copies one shard.
 const SHARD: usize = 1536;
+/// An index of one shard has room for this many times its names.
+const SPARSE: usize = 4;
 
 pub(crate) trait Named: Clone {
     fn name(&self) -> &str;
@@ -26,7 +27,7 @@ pub(crate) struct Table<T, const N: usize> {
     records: Slots<Option<T>, N>,
     /// A power of two of them. The seed is random, so that chosen names cannot flood one.
     shards: Arc<[Arc<HashTable<Id>>]>,
-    seed: RandomState,
+    seed: Seed,
     len: u32,
     /// A stack of the ids below `end` that have no record.
     free: Slots<Id, 256>,
@@ -38,7 +39,7 @@ impl<T, const N: usize> Default for Table<T, N> {
         Self {
             records: Slots::default(),
             shards: Arc::new([Arc::default()]),
-            seed: RandomState::default(),
+            seed: Seed::default(),
             len: 0,
             free: Slots::default(),
             end: 0,
@@ -66,33 +67,36 @@ impl<T: Named, const N: usize> Table<T, N> {
         self.find_in(0, name)
     }
 
-    /// The first candidate is nearly always the record. Trying it outside the loop keeps the name
-    /// in registers, and halves the instructions of a lookup.
+    /// One guess is nearly always right. Trying it outside the loop keeps the name in registers,
+    /// and halves the instructions of a lookup.
     #[inline(always)]
     pub fn find_in(&self, space: u32, name: &str) -> Option<(Id, &T)> {
         let key = Key::new(name);
-        let &first = self.candidates(space, key).next()?;
-        (self.confirm(first, space, key)).or_else(|| self.search(space, name))
+        let guess = self.guess(key.hash(space, &self.seed));
+        (guess.and_then(|&id| self.confirm(id, space, key))).or_else(|| self.search(space, name))
+    }
+
+    #[inline(always)]
+    fn guess(&self, hash: u64) -> Option<&Id> {
+        let home = |shard: &HashTable<Id>| hash as usize & (shard.num_buckets() - 1);
+        match &*self.shards {
+            // It is kept sparse, so few ids have been pushed out of their own bucket.
+            [only] => only.get_bucket(home(only)),
+            shards => {
+                let shard = &shards[self.shard(hash)];
+                // A prefetch: the id lies near this bucket, and now comes in beside the tags.
+                black_box(shard.get_bucket(home(shard)).copied());
+                shard.iter_hash(hash).next()
+            }
+        }
     }
 
     #[cold]
     #[inline(never)]
     fn search(&self, space: u32, name: &str) -> Option<(Id, &T)> {
         let key = Key::new(name);
-        (self.candidates(space, key)).find_map(|&id| self.confirm(id, space, key))
-    }
-
-    #[inline(always)]
-    fn candidates(&self, space: u32, key: Key<'_>) -> hashbrown::hash_table::IterHash<'_, Id> {
         let hash = key.hash(space, &self.seed);
-        let shard = &self.shards[self.shard(hash)];
-        // A prefetch: the id lies in or near this bucket, and now comes in beside the tags.
-        black_box(
-            shard
-                .get_bucket(hash as usize & (shard.num_buckets() - 1))
-                .copied(),
-        );
-        shard.iter_hash(hash)
+        (self.shards[self.shard(hash)].iter_hash(hash)).find_map(|&id| self.confirm(id, space, key))
     }
 
     #[inline(always)]
@@ -154,9 +158,15 @@ impl<T: Named, const N: usize> Table<T, N> {
     /// Makes the index large enough for that many more names.
     pub fn reserve(&mut self, more: usize) {
         let names = self.len() + more;
-        if names > self.shards.len() * SHARD {
+        let crowded = matches!(&*self.shards, [only] if names * SPARSE > only.capacity());
+        if crowded || names > self.shards.len() * SHARD {
             let shards = names.div_ceil(SHARD).next_power_of_two();
-            let shard = |_| Arc::new(HashTable::with_capacity(names / shards));
+            let room = if shards == 1 {
+                names * SPARSE
+            } else {
+                names / shards
+            };
+            let shard = |_| Arc::new(HashTable::with_capacity(room));
             self.shards = (0..shards).map(shard).collect();
             let ids: Vec<_> = self.iter().map(|(id, _)| id).collect();
             ids.into_iter().for_each(|id| self.index(id));
@@ -181,7 +191,7 @@ impl<T: Named, const N: usize> Table<T, N> {
     }
 }
 
-fn hash(record: &impl Named, seed: &RandomState) -> u64 {
+fn hash(record: &impl Named, seed: &Seed) -> u64 {
     Key::new(record.name()).hash(record.space(), seed)
 }
 

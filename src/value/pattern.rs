@@ -28,14 +28,19 @@ impl Pattern {
         let Some((first, last)) = self.stars else {
             return self.text == text;
         };
-        let (head, tail) = (&self.text[..first], &self.text[last + 1..]);
+        let (pattern, text) = (self.text.as_bytes(), text.as_bytes());
+        let (head, tail) = (&pattern[..first], &pattern[last + 1..]);
         let Some(middle) = text.strip_prefix(head).and_then(|t| t.strip_suffix(tail)) else {
             return false;
         };
-        let mut pieces = self.text[first..last].split('*').filter(|p| !p.is_empty());
-        first == last
-            || (pieces.try_fold(middle, |rest, piece| Some(rest.split_once(piece)?.1))).is_some()
+        let mut pieces = pattern[first..last].split(|&byte| byte == b'*').skip(1);
+        (pieces.try_fold(middle, after)).is_some()
     }
+}
+
+/// What follows a piece's first place. `str::find` takes longer to set up than this does to search.
+fn after<'a>(text: &'a [u8], piece: &[u8]) -> Option<&'a [u8]> {
+    Some(&text[memchr::memmem::find(text, piece)? + piece.len()..])
 }
 
 #[cfg(test)]
