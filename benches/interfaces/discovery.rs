@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use crate::corpus::{AGENTS, Corpus};
 use crate::support::{self, REFERENCES, Reference};
 
-static CORPUS: LazyLock<Corpus> = LazyLock::new(Corpus::new);
+static CORPUS: LazyLock<Corpus> = LazyLock::new(|| Corpus::new(support::seed::seed()));
 static DOCUMENT: LazyLock<Value> = LazyLock::new(|| CORPUS.document());
 static ENGINE: LazyLock<Engine> = LazyLock::new(|| support::engine(&DOCUMENT));
 

@@ -22,19 +22,20 @@ pub struct Corpus {
     /// Slugs, with their tools.
     pub toolsets: String,
     pub queries: Vec<String>,
+    seed: u64,
 }
 
 impl Corpus {
-    pub fn new() -> Self {
+    pub fn new(seed: u64) -> Self {
         let data = env::var_os("GRANTLINE_DATA").map_or("../shared/data".into(), PathBuf::from);
         if data.exists() {
-            return Self::real(&data);
+            return Self::real(&data, seed);
         }
         eprintln!("{} is missing, so the tools are generated", data.display());
-        Self::generated()
+        Self::generated(seed)
     }
 
-    fn real(data: &Path) -> Self {
+    fn real(data: &Path, seed: u64) -> Self {
         let read = |file: &str| fs::read_to_string(data.join(file)).expect(file);
         let sets = ["bfcl-live", "livemcpbench", "metatool"];
         let lines = sets
@@ -44,16 +45,17 @@ impl Corpus {
             let labelled: Value = serde_json::from_str(line).unwrap();
             labelled["query"].as_str().unwrap().to_owned()
         };
-        let spread = lines.lines().step_by(lines.lines().count() / QUERIES);
+        let chosen = Rng::with_seed(seed).choose_multiple(lines.lines(), QUERIES);
         Self {
             listing: read("large-catalog.json"),
             toolsets: read("large-toolsets.json"),
-            queries: spread.take(QUERIES).map(query).collect(),
+            queries: chosen.into_iter().map(query).collect(),
+            seed,
         }
     }
 
-    fn generated() -> Self {
-        let mut rng = Rng::with_seed(1);
+    fn generated(seed: u64) -> Self {
+        let mut rng = Rng::with_seed(seed);
         let word = |_| String::from_iter((0..rng.usize(3..10)).map(|_| rng.lowercase()));
         let words = Vec::from_iter((0..8_000).map(word));
         // As in prose, a word's frequency falls with its rank.
@@ -77,6 +79,7 @@ impl Corpus {
             listing: json!({"tools": tools}).to_string(),
             toolsets: toolsets.to_string(),
             queries: (0..QUERIES).map(|_| text(10)).collect(),
+            seed,
         }
     }
 
@@ -89,12 +92,12 @@ impl Corpus {
             .unwrap()
     }
 
-    /// The imported policy with the [`AGENTS`]. The restricted one's tools are spread evenly.
+    /// The imported policy with the [`AGENTS`]. The restricted one's tools are drawn at random.
     pub fn document(&self) -> Value {
         let mut document = json!(self.import().to_document());
-        let [(all, total), (few, count)] = AGENTS;
+        let [(all, _), (few, count)] = AGENTS;
         let names = document["tools"].as_object().unwrap().keys();
-        let granted = Vec::from_iter(names.step_by(total / count).take(count));
+        let granted = Rng::with_seed(self.seed).choose_multiple(names, count);
         document["agents"] =
             json!({all: {}, few: {"access": {"mode": "RESTRICTED", "tools": granted}}});
         document

@@ -1,6 +1,7 @@
 //! What the benches share. A bench is named `table/row/column`, after docs/performance.md.
 #![allow(dead_code, reason = "no bench uses all of it")]
 
+pub mod seed;
 pub mod workload;
 
 use std::collections::HashMap;
@@ -62,7 +63,7 @@ pub struct Reference {
 
 impl Reference {
     fn new(size: Size) -> Self {
-        let Workload { policy, steps } = Workload::new(size, 1, CALLS);
+        let Workload { policy, steps } = Workload::new(size, seed::seed(), CALLS);
         let json = policy.to_string();
         Self {
             policy: Policy::from_json(&json).unwrap(),

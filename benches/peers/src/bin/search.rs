@@ -1,10 +1,14 @@
 //! Times Grantline's search beside tantivy's, in interleaved rounds. See docs/performance.md.
 //!
 //! Each gives the names of the best 25 tools and the number of matches. tantivy has the same
-//! fields and weights in one segment in memory, and is timed with each of its ways to filter.
+//! fields, weights and stop words, and one segment in memory. It is timed with two ways to filter.
 
 #[path = "../../../support/corpus.rs"]
 mod corpus;
+#[path = "../../../support/seed.rs"]
+mod seed;
+#[path = "../../../../src/index/stop_words.rs"]
+mod stop_words;
 
 use std::collections::{BTreeMap, HashSet};
 use std::error::Error;
@@ -153,10 +157,14 @@ impl Tantivy {
     /// Built from terms: the query parser would be slower, and would refuse some punctuation.
     fn any_word(&self, text: &str) -> BooleanQuery {
         let mut words = Vec::new();
-        self.analyzer
-            .clone()
-            .token_stream(text)
-            .process(&mut |token| words.push(token.text.clone()));
+        let mut analyzer = self.analyzer.clone();
+        analyzer.token_stream(text).process(&mut |token| {
+            // Its own list is shorter, and each common word would cost it many matches.
+            let word = text[token.offset_from..token.offset_to].to_lowercase();
+            if !stop_words::is_grammar(&word) && !stop_words::is_filler(&word) {
+                words.push(token.text.clone());
+            }
+        });
         words.sort_unstable();
         words.dedup();
         let clauses = words.iter().flat_map(|word| {
@@ -215,7 +223,7 @@ fn search(session: &mut Session, text: &str) -> Answer {
 }
 
 fn main() -> Result<(), Box<dyn Error>> {
-    let corpus = Corpus::new();
+    let corpus = Corpus::new(seed::seed());
     let engine = Engine::new(Policy::from_json(&corpus.document().to_string())?);
     let tantivy = Tantivy::new(&corpus, &engine)?;
     let queries = &corpus.queries;
