@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::settings::{self, Touched};
 use super::{Effect, SettingChange, later};
 use crate::decide::{Caller, Resolved, Scope};
-use crate::policy::{Policy, Snapshot};
+use crate::policy::{Policy, Snapshot, Traits};
 use crate::store::Id;
 use crate::value::{Section, Source, Time};
 
@@ -221,8 +221,27 @@ impl<'a> Diff<'a> {
                 after: after.cloned(),
             })
         };
-        let to_try = self.to_try(&scopes, self.is_touched(caller));
-        to_try.iter().filter_map(change).collect()
+        let touched = self.is_touched(caller);
+        let alike = scopes[0].zip(scopes[1]);
+        let alike = alike.filter(|(old, new)| touched && old.has_provider_rules_of(new));
+        let may_differ = |(_, ids): &&Pair<'a>| {
+            !(alike.as_ref()).is_some_and(|(old, new)| self.is_routed_alike([old, new], *ids))
+        };
+        let to_try = self.to_try(&scopes, touched);
+        let to_try = to_try.iter().filter(may_differ);
+        to_try.filter_map(change).collect()
+    }
+
+    /// For scopes with the same provider rules. A tool that `/` admits shows all its providers
+    /// there, so if it is unaffected, they need not be listed to be known equal.
+    fn is_routed_alike(&self, scopes: [&Scope<'_>; 2], ids: [Option<Id>; 2]) -> bool {
+        let admits = |scope: &Scope<'_>, id| {
+            let found = scope.policy.known_tool(id);
+            scope.admit(found, &mut ()).is_ok()
+        };
+        ids[0].zip(ids[1]).is_some_and(|(old, new)| {
+            !self.affected_ids[0].contains(&old) && admits(scopes[0], old) && admits(scopes[1], new)
+        })
     }
 
     /// The tools whose reach can differ for a caller, and others.
@@ -255,6 +274,20 @@ impl<'a> Diff<'a> {
             })),
             (_, false) => Cow::Borrowed(&self.affected),
         }
+    }
+}
+
+impl Scope<'_> {
+    fn has_provider_rules_of(&self, other: &Self) -> bool {
+        let same = |source| {
+            let [ours, theirs] = [self, other].map(|scope| {
+                let layer = scope.layer(source).filter(|layer| layer.sieve.is_some());
+                layer.map(|layer| &layer.written.provider_rules)
+            });
+            ours == theirs
+        };
+        self.traits.has(Traits::READ_ONLY) == other.traits.has(Traits::READ_ONLY)
+            && Source::LAYERS.into_iter().all(same)
     }
 }
 

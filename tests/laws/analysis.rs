@@ -285,3 +285,41 @@ fn a_rewritten_version_that_may_widen_is_listed_as_both() {
     let effects = Vec::from_iter(found.into_iter().map(|(_, effect)| effect));
     assert_eq!(effects, [Effect::MayWiden, Effect::RewritesVersion]);
 }
+
+#[test]
+fn a_tool_that_stays_granted_changes_with_any_layers_rules_or_its_own_offers() {
+    let old = load(&json!({
+        "format": 1,
+        "orgs": {"acme": {}},
+        "providers": {"free": {}, "paid": {}},
+        "tools": {"find": {"kind": "read", "offers": [
+            {"provider": "free", "price": "0 USD"}, {"provider": "paid", "price": "1 USD"},
+        ]}},
+        "agents": {"scout": {"org": "acme"}},
+        "credentials": {"key": {"agent": "scout"}},
+    }));
+    let patch = |section, name, value| json!({"patch": section, "name": name, "value": value});
+    let rules = json!({"provider_rules": {"exclude": ["paid"]}});
+    let harmless = patch(
+        "agents",
+        "scout",
+        json!({"access": {"mode": "ALL", "deny": ["other_*"]}}),
+    );
+    let after = |edits: Value| {
+        let edits = grantline::Edit::list_from_json(&edits.to_string()).unwrap();
+        let applied = old.preview(edits).unwrap();
+        let diff = old.diff(applied.policy(), None);
+        let key = diff.callers().find(|of| of.caller.name() == "key").unwrap();
+        json!(Vec::from_iter(key.changes.iter().map(|c| &c.after)))
+    };
+    assert_eq!(after(json!([harmless])), json!([]));
+    for edit in [
+        patch("orgs", "acme", rules.clone()),
+        patch("agents", "scout", rules.clone()),
+        patch("credentials", "key", rules),
+        patch("credentials", "key", json!({"read_only": true})),
+        patch("providers", "paid", json!({"enabled": false})),
+    ] {
+        assert_eq!(after(json!([harmless, edit])), json!([["free"]]), "{edit}");
+    }
+}
