@@ -1,10 +1,12 @@
 //! Scoring a caller's tools for a query, with BM25F.
 
+use std::hint::black_box;
+
 use super::catalog::{Catalog, RUN};
 use crate::decide::Scope;
 use crate::index::fields::Field;
 use crate::index::score::{self, Scale, Totals};
-use crate::index::{Form, SEGMENT, Term};
+use crate::index::{Form, Posting, SEGMENT, Segment, Term};
 use crate::store::NONE;
 
 // A run's positions are read by a posting's place in its segment.
@@ -15,16 +17,23 @@ pub(super) struct Statistics {
     scales: [Scale; Field::ALL.len()],
     /// By tool: the length of the text of all its toolsets.
     toolset_lengths: Vec<u32>,
+    /// The terms of all shown toolsets, side by side so that a query reads them in one sweep.
+    toolset_terms: Vec<Term>,
+    /// By shown toolset: where its terms end.
+    toolset_ends: Vec<usize>,
 }
 
 impl Statistics {
     fn new(scope: &Scope<'_>, catalog: &Catalog) -> Self {
         let mut toolset_lengths = vec![0_u32; catalog.tools.len()];
+        let (mut toolset_terms, mut toolset_ends) = (Vec::new(), Vec::new());
         for (toolset, members) in catalog.toolsets(scope).iter() {
-            let terms = scope.policy.toolset_terms(toolset).len() as u32;
+            let terms = scope.policy.toolset_terms(toolset);
+            toolset_terms.extend_from_slice(terms);
+            toolset_ends.push(toolset_terms.len());
             for &member in members {
                 let length = &mut toolset_lengths[member as usize];
-                *length = length.saturating_add(terms);
+                *length = length.saturating_add(terms.len() as u32);
             }
         }
         let mut totals = Totals::default();
@@ -38,31 +47,59 @@ impl Statistics {
         Self {
             scales: totals.scales(),
             toolset_lengths,
+            toolset_terms,
+            toolset_ends,
         }
+    }
+
+    /// Sorted: the shown toolsets' terms that are in the query, with repeats and a few others,
+    /// each with its toolset's number.
+    fn in_toolsets(&self, query: &[(Form, Term)]) -> Vec<(Term, usize)> {
+        // A session may search only once, so a scan through a sieve costs less than an index would.
+        let mut sieve = [false; 4096];
+        let hole = |term: Term| term as usize % 4096;
+        query.iter().for_each(|&(_, term)| sieve[hole(term)] = true);
+        let owner = |at| self.toolset_ends.partition_point(|&end| end <= at);
+        let terms = self.toolset_terms.iter().enumerate();
+        let passed = terms.filter(|&(_, &term)| sieve[hole(term)]);
+        let mut found = Vec::from_iter(passed.map(|(at, &term)| (term, owner(at))));
+        found.sort_unstable();
+        found
     }
 }
 
-/// Sorted by term: the shown toolsets' terms that are in the query, with repeats and a few others,
-/// each with its toolset's tools.
-fn in_toolsets<'a>(
-    scope: &Scope<'_>,
-    catalog: &'a Catalog,
-    query: &[(Form, Term)],
-) -> Vec<(Term, &'a [u32])> {
-    // A session may search only once, so a scan through a sieve costs less than an index would.
-    let mut sieve = [false; 4096];
-    let hole = |term: Term| term as usize % 4096;
-    query.iter().for_each(|&(_, term)| sieve[hole(term)] = true);
-    let mut found = Vec::new();
-    for (toolset, members) in catalog.toolsets(scope).iter() {
-        for &term in scope.policy.toolset_terms(toolset) {
-            if sieve[hole(term)] {
-                found.push((term, members));
+/// One term's postings in one segment.
+struct Hit<'a> {
+    term: Term,
+    postings: &'a [Posting],
+    segment: &'a Segment,
+    /// By place in the segment.
+    positions: &'a [u32; RUN as usize],
+}
+
+/// In the order of the query. Most of a search is waiting for memory, so all are found before any
+/// is scored, which lets the waits overlap.
+fn hits<'a>(scope: &Scope<'a>, catalog: &'a Catalog, query: &[(Form, Term)]) -> Vec<Hit<'a>> {
+    let with_segment = |(number, positions)| Some((scope.policy.segment(number)?, positions));
+    let segments = Vec::from_iter(catalog.runs().filter_map(with_segment));
+    let mut hits = Vec::with_capacity(256);
+    for &(_, term) in query {
+        for &(segment, positions) in &segments {
+            let postings = segment.postings(term);
+            if !postings.is_empty() {
+                hits.push(Hit {
+                    term,
+                    postings,
+                    segment,
+                    positions,
+                });
             }
         }
     }
-    found.sort_unstable_by_key(|&(term, _)| term);
-    found
+    // Safe Rust has no prefetch, and reading both ends of each list does the same.
+    let ends = |list: &[Posting]| list[0].tool ^ list[list.len() - 1].tool;
+    black_box(hits.iter().fold(0, |all, hit| all ^ ends(hit.postings)));
+    hits
 }
 
 /// One term's weighted frequency in each tool.
@@ -90,42 +127,30 @@ pub(super) fn scores(scope: &Scope<'_>, catalog: &Catalog, query: &str) -> Vec<f
     let stats = catalog
         .statistics
         .get_or_init(|| Statistics::new(scope, catalog));
-    let segments = catalog.runs();
-    let segments: Vec<_> = segments
-        .filter_map(|(n, at)| Some((policy.segment(n)?, at)))
-        .collect();
     let query = policy.index.query(query);
-    let in_toolsets = in_toolsets(scope, catalog, &query);
+    let (shown, in_toolsets) = (catalog.toolsets(scope), stats.in_toolsets(&query));
+    let mut hits = hits(scope, catalog, &query).into_iter().peekable();
     let mut scores = vec![0.0; tools];
     let mut found = Frequencies {
         by_tool: vec![0.0; tools],
         holders: vec![0; tools + 1],
         held: 0,
     };
-    let mut lists = Vec::with_capacity(segments.len());
 
     for (form, term) in query {
-        // Looked up in a loop of their own, so that their cache misses overlap.
-        lists.extend(
-            segments
-                .iter()
-                .map(|&(segment, at)| (segment.postings(term), at)),
-        );
-        for (postings, positions) in lists.drain(..) {
-            for posting in postings {
-                let position = positions[usize::from(posting.tool)];
+        while let Some(hit) = hits.next_if(|hit| hit.term == term) {
+            for &posting in hit.postings {
+                let position = hit.positions[usize::from(posting.tool)];
                 if position != NONE {
                     let scale = stats.scales[posting.field as usize];
-                    found.add(
-                        position,
-                        scale.frequency(posting.count.into(), posting.length),
-                    );
+                    let length = hit.segment.length(posting);
+                    found.add(position, scale.frequency(posting.count.into(), length));
                 }
             }
         }
         let first = in_toolsets.partition_point(|&(other, _)| other < term);
-        for (_, members) in in_toolsets[first..].iter().take_while(|(t, _)| *t == term) {
-            for &member in *members {
+        for &(_, toolset) in in_toolsets[first..].iter().take_while(|(t, _)| *t == term) {
+            for &member in shown.members(toolset) {
                 let length = stats.toolset_lengths[member as usize];
                 found.add(
                     member,

@@ -22,6 +22,12 @@ impl Shown {
         let toolsets = self.toolsets.iter();
         toolsets.map(|(toolset, range)| (*toolset, &self.members[range.clone()]))
     }
+
+    /// The tools of the one at this place in `iter`.
+    #[cfg(feature = "search")]
+    pub fn members(&self, number: usize) -> &[u32] {
+        &self.members[self.toolsets[number].1.clone()]
+    }
 }
 
 impl Scope<'_> {
@@ -57,7 +63,6 @@ impl Scope<'_> {
 
         let mut shown = Shown::default();
         shown.members.reserve(catalog.tools.len());
-        let mut tried = vec![false; policy.toolsets.end() as usize];
         let mut show = |toolset: Id| {
             let granted = &granted[granted.partition_point(|at| at.toolset < toolset)..];
             let granted = &granted[..granted.partition_point(|at| at.toolset == toolset)];
@@ -75,6 +80,15 @@ impl Scope<'_> {
                 }
             }
         };
+        // Reading each toolset costs less than reading most tools to learn theirs.
+        if catalog.tools.len() > policy.tools.len() / 2 {
+            policy
+                .toolsets
+                .iter()
+                .for_each(|(toolset, _)| show(toolset));
+            return shown;
+        }
+        let mut tried = vec![false; policy.toolsets.end() as usize];
         for &tool in &catalog.tools {
             for home in policy.homes(tool) {
                 if !std::mem::replace(&mut tried[home as usize], true) {

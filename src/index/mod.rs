@@ -11,7 +11,7 @@ use std::sync::{Arc, OnceLock};
 
 use foldhash::quality::RandomState;
 
-pub(crate) use segment::{SEGMENT, Segment};
+pub(crate) use segment::{Posting, SEGMENT, Segment};
 pub(crate) use words::Form;
 
 use crate::store::{Id, Slots};

@@ -40,6 +40,13 @@ impl Totals {
         self.filled[field as usize] += u32::from(length > 0);
     }
 
+    #[inline(always)]
+    pub fn count_tool(&mut self, lengths: &Lengths) {
+        for field in Field::ALL {
+            self.count(field, lengths[field as usize]);
+        }
+    }
+
     pub fn add(&mut self, other: Self) {
         for field in 0..Field::ALL.len() {
             self.lengths[field] += other.lengths[field];

@@ -20,8 +20,6 @@ pub(crate) struct Posting {
     pub tool: u8,
     pub field: Field,
     pub count: u16,
-    /// The field's length in terms.
-    pub length: u32,
 }
 
 pub(crate) struct Segment {
@@ -30,6 +28,9 @@ pub(crate) struct Segment {
     postings: Box<[Posting]>,
     /// By tool.
     lengths: Box<[Lengths; SEGMENT as usize]>,
+    tools: usize,
+    /// Over all its tools.
+    totals: Totals,
 }
 
 /// Numbers a segment's terms from zero. Most words repeat, and each is stemmed only once.
@@ -61,6 +62,7 @@ impl Segment {
         let (mut vocabulary, mut texts) = (Vocabulary::default(), Vec::new());
         // Each term's number where it stands, in the order of tool and then field.
         let mut found = Vec::new();
+        let (mut count, mut totals) = (0, Totals::default());
         for (tool, of_tool) in tools {
             of_tool.each(|field, text| texts.push((field, text)));
             texts.sort_by_key(|&(field, _)| field);
@@ -72,6 +74,8 @@ impl Segment {
                 }
                 lengths[usize::from(tool)][field as usize] += (found.len() - before) as u32;
             }
+            count += 1;
+            totals.count_tool(&lengths[usize::from(tool)]);
         }
 
         // A counting sort by term. It leaves each term's bound at the start of its places.
@@ -95,7 +99,6 @@ impl Segment {
                     tool,
                     field,
                     count: same.len().try_into().unwrap_or(u16::MAX),
-                    length: lengths[usize::from(tool)][field as usize],
                 }
             }));
             terms.insert_unique(term, (term, start, postings.len() as u32), |entry| entry.0);
@@ -104,21 +107,27 @@ impl Segment {
             terms,
             postings: postings.into(),
             lengths,
+            tools: count,
+            totals,
         }
     }
 
-    /// Over the tools at the places that count.
+    /// Over the tools at the places that count, each of which has a tool.
     #[inline]
     pub fn totals(&self, counts: impl Fn(usize) -> bool) -> Totals {
-        let mut totals = Totals::default();
-        for (place, lengths) in self.lengths.iter().enumerate() {
-            if counts(place) {
-                for field in Field::ALL {
-                    totals.count(field, lengths[field as usize]);
-                }
-            }
+        let places = || (0..SEGMENT as usize).filter(|&place| counts(place));
+        if places().count() == self.tools {
+            return self.totals;
         }
+        let mut totals = Totals::default();
+        places().for_each(|place| totals.count_tool(&self.lengths[place]));
         totals
+    }
+
+    /// The length in terms of a posting's field.
+    #[inline(always)]
+    pub fn length(&self, of: Posting) -> u32 {
+        self.lengths[usize::from(of.tool)][of.field as usize]
     }
 
     /// In the order of tool and then field.
