@@ -1,4 +1,4 @@
-//! The manual is complete, and its Rust is compiled.
+//! The manual's links lead somewhere, and its Rust is compiled.
 //!
 //! Its policies and commands are run by the tests of `crates/cli`.
 #![allow(clippy::disallowed_methods, reason = "only the library is pure")]
@@ -24,6 +24,44 @@ fn is_page(path: &Path) -> bool {
 
 fn file_name(path: &Path) -> &str {
     path.file_name().unwrap().to_str().unwrap()
+}
+
+/// A page without its code blocks.
+fn prose(page: &Path) -> String {
+    read(page).split("\n```").step_by(2).collect()
+}
+
+/// What GitHub makes of each heading.
+fn anchors(page: &Path) -> Vec<String> {
+    let anchor = |heading: &str| {
+        let words = heading.trim_start_matches('#').trim().to_lowercase();
+        let dropped = |c: char| !c.is_alphanumeric() && !"-_ ".contains(c);
+        words.replace(dropped, "").replace(' ', "-")
+    };
+    let prose = prose(page);
+    let headings = prose.lines().filter(|line| line.starts_with('#'));
+    headings.map(anchor).collect()
+}
+
+#[test]
+fn relative_links_resolve() {
+    let (mut links, mut broken) = (0, Vec::new());
+    for page in files_in(".").chain(files_in("docs")).filter(|p| is_page(p)) {
+        let prose = prose(&page);
+        let targets = (prose.split("](").skip(1)).filter_map(|rest| rest.split(')').next());
+        for target in targets.filter(|target| !target.contains("://")) {
+            let (file, anchor) = target.split_once('#').unwrap_or((target, ""));
+            let file = match file {
+                "" => page.clone(),
+                _ => page.with_file_name(file),
+            };
+            links += 1;
+            if !file.exists() || !anchor.is_empty() && !anchors(&file).contains(&anchor.into()) {
+                broken.push(format!("{}: {target}", file_name(&page)));
+            }
+        }
+    }
+    assert!(links > 50 && broken.is_empty(), "of {links}: {broken:#?}");
 }
 
 #[test]
