@@ -59,10 +59,16 @@ def measure(command: list[str | Path], folder: Path) -> tuple[int, int]:
     peak = folder / "peak"
     # A child's own peak would include what Python held when it forked.
     timed = ["time", "--format=%M", f"--output={peak}", *command]
-    out = subprocess.DEVNULL
     with (folder / "calls.jsonl").open("rb") as steps:
         start = time.perf_counter_ns()
-        subprocess.run(timed, cwd=folder, stdin=steps, stdout=out, check=True)
+        subprocess.run(
+            timed,
+            cwd=folder,
+            stdin=steps,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.PIPE,
+            check=True,
+        )
         return time.perf_counter_ns() - start, int(peak.read_text())
 
 
@@ -92,8 +98,14 @@ def main() -> None:
         if not any(word in line for word in sys.argv[3:] or [""]):
             continue
         runs: list[tuple[int, int]] = []
-        while len(runs) < RUNS and sum(run[0] for run in runs) < PATIENCE * 1e9:
-            runs.append(measure([binary, *line.split()], folder))
+        try:
+            while len(runs) < RUNS and sum(run[0] for run in runs) < PATIENCE * 1e9:
+                runs.append(measure([binary, *line.split()], folder))
+        except subprocess.CalledProcessError as failure:
+            # The large workload is past the size limit for TOML.
+            said = failure.stderr.decode().partition("\n")[0]
+            print(f"| `{line}` | {said} | |")
+            continue
         nanoseconds, kibibytes = min(runs)
         print(f"| `{line}` | {shown(nanoseconds)} | {kibibytes >> 10} MiB |")
 
