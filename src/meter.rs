@@ -202,6 +202,8 @@ impl Counters {
             Arc::get_mut(counter).is_none()
                 || counter.calls.load(Relaxed) > 0 && now - counter.hour.load(Relaxed) <= WEEK
         });
+        // A new table has no marks of removed keys, which would make this one grow at random.
+        self.by_name = self.by_name.drain().collect();
         self.sweep_at = 2 * self.by_name.len() + 64;
     }
 }
