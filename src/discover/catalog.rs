@@ -2,7 +2,6 @@
 
 use std::sync::OnceLock;
 
-use super::rank::Statistics;
 use super::toolsets::Shown;
 use crate::decide::Scope;
 use crate::store::{Id, NONE};
@@ -22,7 +21,8 @@ pub(crate) struct Catalog {
     /// Each tool's position in `tools`, or `NONE`.
     positions: Vec<[u32; RUN as usize]>,
     toolsets: OnceLock<Shown>,
-    pub(super) statistics: OnceLock<Statistics>,
+    #[cfg(feature = "search")]
+    pub(super) statistics: OnceLock<super::rank::Statistics>,
 }
 
 impl Catalog {
@@ -44,6 +44,7 @@ impl Catalog {
             runs,
             positions,
             toolsets: OnceLock::new(),
+            #[cfg(feature = "search")]
             statistics: OnceLock::new(),
         }
     }

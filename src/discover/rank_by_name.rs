@@ -5,9 +5,6 @@ use std::collections::BTreeSet;
 use super::catalog::Catalog;
 use crate::decide::Scope;
 
-/// This scoring needs none.
-pub(super) type Statistics = ();
-
 /// More words than this would cost time, and could not all be in one name.
 const WORDS: usize = 64;
 
