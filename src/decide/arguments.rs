@@ -62,7 +62,7 @@ fn test_layers(
     Ok(wants_approval)
 }
 
-#[inline]
+#[inline(always)]
 fn any_holds(alternatives: &Alternatives, arguments: Arguments<'_>) -> bool {
     let holds = |rule: &Rule| rule.test(arguments).is_ok();
     alternatives.iter().any(|rules| rules.iter().all(holds))
@@ -81,7 +81,7 @@ impl Layer {
 }
 
 impl Condition {
-    #[inline]
+    #[inline(always)]
     pub(crate) fn applies_to(&self, Found { id, tool }: Found<'_>) -> bool {
         self.kinds.contains(tool.kind)
             && (self.tools.as_ref()).is_none_or(|tools| tools.matches(id, &tool.name))
@@ -124,18 +124,21 @@ enum Fault {
 }
 
 impl Rule {
-    #[inline]
+    #[inline(always)]
     fn test(&self, arguments: Arguments<'_>) -> Result<(), Fault> {
-        let allowed = match self.find(arguments)? {
-            Some(Value::Array(items)) if !items.is_empty() => items.iter().all(|v| self.allows(v)),
-            None | Some(Value::Null | Value::Array(_)) if self.is_optional() => true,
-            None | Some(Value::Null | Value::Array(_)) => return Err(Fault::Missing),
-            Some(value) => self.allows(value),
+        let values = match self.find(arguments)? {
+            None | Some(Value::Null) => &[],
+            Some(Value::Array(items)) => &items[..],
+            Some(value) => std::slice::from_ref(value),
         };
+        if values.is_empty() && !self.is_optional() {
+            return Err(Fault::Missing);
+        }
+        let allowed = values.iter().all(|value| self.allows(value));
         allowed.then_some(()).ok_or(Fault::Value)
     }
 
-    #[inline]
+    #[inline(always)]
     fn find<'a>(&self, arguments: Arguments<'a>) -> Result<Option<&'a Value>, Fault> {
         let mut value = match arguments.0 {
             Given::Nothing => None,
@@ -149,7 +152,7 @@ impl Rule {
         Ok(value)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn allows(&self, value: &Value) -> bool {
         let one_of = self.one_of.as_ref();
         let (wants_text, wants_number) = (
@@ -180,7 +183,7 @@ impl Rule {
 
 /// A key's value, unless the object has that key in another letter case too: some servers would
 /// read that one, and it has not been checked.
-#[inline]
+#[inline(always)]
 fn member<'a>(object: &'a Map<String, Value>, key: &str) -> Result<Option<&'a Value>, Fault> {
     let mut found = None;
     for (other, value) in object {

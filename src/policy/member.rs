@@ -158,9 +158,26 @@ pub(crate) fn entry_at(members: &[Member], at: Location) -> EntryId {
 fn on_page(members: &[Member], page: Page) -> &[Member] {
     // As one number, so that the search does not branch.
     let rank = |(toolset, run): Page| u64::from(toolset) << 32 | u64::from(run);
-    let from = &members[members.partition_point(|member| rank(member.page) < rank(page))..];
+    let is_before = |member: &Member| rank(member.page) < rank(page);
+    let is_start = |&at: &usize| {
+        members.split_at_checked(at).is_some_and(|(before, rest)| {
+            before.last().is_none_or(is_before) && !rest.first().is_some_and(is_before)
+        })
+    };
+    let guess = interpolate(members, page).filter(is_start);
+    let from = &members[guess.unwrap_or_else(|| members.partition_point(is_before))..];
     // A page has at most one member for each of its slots.
     &from[..from.len().min(PAGE as usize)]
+}
+
+/// Where a page starts if the members fill one toolset's pages evenly, as a long history does.
+fn interpolate(members: &[Member], (toolset, run): Page) -> Option<usize> {
+    let (first, last) = (members.first()?.page, members.last()?.page);
+    if toolset > last.0 {
+        return Some(members.len());
+    }
+    let (passed, runs) = (run.checked_sub(first.1)?, last.1.checked_sub(first.1)?);
+    Some(members.len().checked_mul(passed as usize)? / (runs as usize + 1))
 }
 
 impl Toolset {
@@ -219,6 +236,32 @@ impl Snapshot {
             {
                 tool.members.drain(start..end);
                 tool.members.insert_many(start, new);
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_search_finds_each_member_of_a_page_however_they_are_spread() {
+        let mut dice = fastrand::Rng::with_seed(1);
+        for _ in 0..500 {
+            let (toolsets, most) = (dice.u32(1..4), dice.usize(1..=PAGE as usize));
+            let (fewest, first) = (dice.usize(..=most), dice.u32(..3));
+            let pages = (1..=toolsets).flat_map(|set| (first..12).map(move |run| (set, run)));
+            let pages = pages.flat_map(|page| vec![page; dice.usize(fewest..=most)]);
+            let members = Vec::from_iter(pages.zip(0..).map(|(page, entry)| Member {
+                page,
+                lists: 0,
+                entry,
+            }));
+            for page in (0..5).flat_map(|set| (0..14).map(move |run| (set, run))) {
+                let is_on = |member: &&Member| member.page == page;
+                let found = on_page(&members, page).iter().filter(is_on);
+                assert!(found.eq(members.iter().filter(is_on)), "{page:?}");
             }
         }
     }

@@ -30,7 +30,14 @@ impl Pattern {
         };
         let (pattern, text) = (self.text.as_bytes(), text.as_bytes());
         let (head, tail) = (&pattern[..first], &pattern[last + 1..]);
-        let Some(middle) = text.strip_prefix(head).and_then(|t| t.strip_suffix(tail)) else {
+        let Some(rest) = text.strip_prefix(head) else {
+            return false;
+        };
+        // The usual pattern, `get_*`.
+        if first + 1 == pattern.len() {
+            return true;
+        }
+        let Some(middle) = rest.strip_suffix(tail) else {
             return false;
         };
         let mut pieces = pattern[first..last].split(|&byte| byte == b'*').skip(1);
