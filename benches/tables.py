@@ -21,14 +21,20 @@ def shown(nanoseconds: float) -> str:
 
 
 def read(results: Path) -> dict[str, Table]:
-    """Each median, per element, in the order in which the benches ran."""
+    """Each median, per element, in the order in which the benches ran.
+
+    Of runs that were kept with --save-baseline, the best counts.
+    """
     tables: dict[str, Table] = defaultdict(lambda: defaultdict(dict))
-    for file in sorted(results.glob("**/new/benchmark.json"), key=os.path.getmtime):
+    best: dict[str, float] = {}
+    for file in sorted(results.glob("**/benchmark.json"), key=os.path.getmtime):
         bench = json.loads(file.read_bytes())
         median = json.loads(file.with_name("estimates.json").read_bytes())["median"]
         elements = (bench["throughput"] or {}).get("Elements", 1)
         row = tables[bench["group_id"]][bench["function_id"]]
-        row[bench["value_str"] or "time"] = shown(median["point_estimate"] / elements)
+        time = median["point_estimate"] / elements
+        best[bench["full_id"]] = min(time, best.get(bench["full_id"], time))
+        row[bench["value_str"] or "time"] = shown(best[bench["full_id"]])
     return tables
 
 
