@@ -54,6 +54,22 @@ fn a_grant_on_one_of_many_versions_allows_that_one_alone() {
 }
 
 #[test]
+fn the_last_of_any_number_of_grants_counts() {
+    let names = Vec::from_iter((0..20).map(|n| format!("n{n}")));
+    for list in ["tools", "toolsets"] {
+        for count in 0..names.len() {
+            let document = json!({
+                "format": 1,
+                "tools": Value::from_iter(names.iter().map(|n| (n, json!({})))),
+                "toolsets": Value::from_iter(names.iter().map(|n| (n, json!({ "draft": [n] })))),
+                "agents": { "a": { "access": { "mode": "RESTRICTED", list: names[..count] } } },
+            });
+            compare_all(&document, &["/".into()]);
+        }
+    }
+}
+
+#[test]
 fn an_exclusion_holds_among_any_number_of_providers() {
     let providers = Vec::from_iter((0..130).map(|n| format!("p{n}")));
     let offers = Vec::from_iter((providers.iter()).map(|p| json!({ "provider": p, "price": 1 })));

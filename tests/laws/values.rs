@@ -153,4 +153,9 @@ fn merged_rules_show_the_strictest_of_each_and_every_reason() {
     };
     let reasons = both.check(&quote).unwrap_err();
     assert_eq!(format!("{reasons:?}"), "[BelowMinTier, BelowMinQuality]");
+    assert!(
+        reasons
+            .to_string()
+            .ends_with("BELOW_MIN_TIER, BELOW_MIN_QUALITY")
+    );
 }
