@@ -42,6 +42,7 @@ const FIELDS: [(&str, f32); 6] = [
 ];
 
 type Answer = (Vec<String>, usize);
+type Way<'a> = &'a mut dyn FnMut(&str) -> Answer;
 
 #[derive(Clone, Copy)]
 enum Filter {
@@ -231,7 +232,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     for (agent, _) in AGENTS {
         let open = || engine.session(Caller::Agent(agent), "/", None).unwrap();
         let mut session = open();
-        let mut ways: [(_, &mut dyn FnMut(&str) -> Answer); 4] = [
+        let mut ways: [(_, Way<'_>); 4] = [
             ("grantline, one session", &mut |text| {
                 search(&mut session, text)
             }),
