@@ -126,15 +126,12 @@ enum Fault {
 impl Rule {
     #[inline(always)]
     fn test(&self, arguments: Arguments<'_>) -> Result<(), Fault> {
-        let values = match self.find(arguments)? {
-            None | Some(Value::Null) => &[],
-            Some(Value::Array(items)) => &items[..],
-            Some(value) => std::slice::from_ref(value),
+        let allowed = match self.find(arguments)? {
+            Some(Value::Array(items)) if !items.is_empty() => self.allows_all(items),
+            None | Some(Value::Null | Value::Array(_)) if self.is_optional() => true,
+            None | Some(Value::Null | Value::Array(_)) => return Err(Fault::Missing),
+            Some(value) => self.allows(value),
         };
-        if values.is_empty() && !self.is_optional() {
-            return Err(Fault::Missing);
-        }
-        let allowed = values.iter().all(|value| self.allows(value));
         allowed.then_some(()).ok_or(Fault::Value)
     }
 
@@ -150,6 +147,11 @@ impl Rule {
             value = member(outer.as_object().ok_or(Fault::NotAnObject)?, key)?;
         }
         Ok(value)
+    }
+
+    #[inline(never)]
+    fn allows_all(&self, items: &[Value]) -> bool {
+        items.iter().all(|item| self.allows(item))
     }
 
     #[inline(always)]

@@ -159,18 +159,24 @@ fn on_page(members: &[Member], page: Page) -> &[Member] {
     // As one number, so that the search does not branch.
     let rank = |(toolset, run): Page| u64::from(toolset) << 32 | u64::from(run);
     let is_before = |member: &Member| rank(member.page) < rank(page);
-    let is_start = |&at: &usize| {
-        members.split_at_checked(at).is_some_and(|(before, rest)| {
-            before.last().is_none_or(is_before) && !rest.first().is_some_and(is_before)
-        })
+    let walk = |mut at: usize| {
+        for _ in 0..PAGE {
+            let (before, rest) = members.split_at_checked(at)?;
+            match (before.last(), rest.first()) {
+                (Some(last), _) if !is_before(last) => at -= 1,
+                (_, Some(first)) if is_before(first) => at += 1,
+                _ => return Some(at),
+            }
+        }
+        None
     };
-    let guess = interpolate(members, page).filter(is_start);
-    let from = &members[guess.unwrap_or_else(|| members.partition_point(is_before))..];
+    let start = interpolate(members, page).and_then(walk);
+    let from = &members[start.unwrap_or_else(|| members.partition_point(is_before))..];
     // A page has at most one member for each of its slots.
     &from[..from.len().min(PAGE as usize)]
 }
 
-/// Where a page starts if the members fill one toolset's pages evenly, as a long history does.
+/// About where a page starts, if the members fill one toolset's pages evenly, as a long history does.
 fn interpolate(members: &[Member], (toolset, run): Page) -> Option<usize> {
     let (first, last) = (members.first()?.page, members.last()?.page);
     if toolset > last.0 {

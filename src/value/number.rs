@@ -38,6 +38,8 @@ impl Exact {
         whole.map_or(Self::Other(float), Self::Whole)
     }
 
+    // Inlined, this slow conversion is made ahead of the test that would skip it.
+    #[inline(never)]
     fn rounded(self) -> f64 {
         match self {
             Self::Whole(whole) => whole as f64,
