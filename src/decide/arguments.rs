@@ -64,8 +64,16 @@ fn test_layers(
 
 #[inline(always)]
 fn any_holds(alternatives: &Alternatives, arguments: Arguments<'_>) -> bool {
-    let holds = |rule: &Rule| rule.test(arguments).is_ok();
-    alternatives.iter().any(|rules| rules.iter().all(holds))
+    // Loops, since `any` and `all` are not inlined around this much code.
+    'alternatives: for rules in alternatives.iter() {
+        for rule in rules {
+            if rule.test(arguments).is_err() {
+                continue 'alternatives;
+            }
+        }
+        return true;
+    }
+    false
 }
 
 impl Layer {
@@ -76,7 +84,10 @@ impl Layer {
         found: Found<'_>,
     ) -> impl Iterator<Item = (usize, &Condition)> {
         let conditions = self.conditions.iter().enumerate();
-        conditions.filter(move |(_, condition)| condition.applies_to(found))
+        conditions.filter(
+            #[inline(always)]
+            move |(_, condition)| condition.applies_to(found),
+        )
     }
 }
 
