@@ -23,20 +23,31 @@ fn read(answer: Result<Permit<'_>, Denial>) -> bool {
 
 impl Engine for Grantline {
     fn load(policy_json: &str) -> Self {
-        Self(grantline::Engine::new(Policy::from_json(policy_json).expect("a valid policy")))
+        Self(grantline::Engine::new(
+            Policy::from_json(policy_json).expect("a valid policy"),
+        ))
     }
 
     fn allows(&self, call: &Call) -> bool {
-        read(self.0.decide(Caller::Credential(call.credential), call.url, call.tool))
+        read(
+            self.0
+                .decide(Caller::Credential(call.credential), call.url, call.tool),
+        )
     }
 
     fn session(&self, credential: &str, url: &str) -> Option<impl FnMut(&str) -> bool> {
-        let mut session = self.0.session(Caller::Credential(credential), url, None).ok()?;
+        let mut session = self
+            .0
+            .session(Caller::Credential(credential), url, None)
+            .ok()?;
         Some(move |tool: &str| read(session.decide(tool)))
     }
 
     fn list<R>(&self, credential: &str, read: impl FnOnce(&[&str]) -> R) -> Option<R> {
-        let mut session = self.0.session(Caller::Credential(credential), "/", None).ok()?;
+        let mut session = self
+            .0
+            .session(Caller::Credential(credential), "/", None)
+            .ok()?;
         let tools = session.callable(None).ok()?;
         Some(read(&Vec::from_iter(tools.iter().map(|tool| tool.name()))))
     }
