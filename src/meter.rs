@@ -203,7 +203,7 @@ impl Counters {
                 || counter.calls.load(Relaxed) > 0 && now - counter.hour.load(Relaxed) <= WEEK
         });
         // A new table has no marks of removed keys, which would make this one grow at random.
-        self.by_name = self.by_name.drain().collect();
+        self.by_name = std::mem::take(&mut self.by_name).into_iter().collect();
         self.sweep_at = 2 * self.by_name.len() + 64;
     }
 }

@@ -245,7 +245,7 @@ impl MergedRules {
             })
             .with_standing(standing, self.least)
             .with_lists(allowed, self.exclude.contains(provider));
-        (reasons == Reasons::default()).then_some(()).ok_or(reasons)
+        (reasons == Reasons::default()).ok_or(reasons)
     }
 
     /// The maximum prices that hold: the lowest in each asset, or zero alone.

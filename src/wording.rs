@@ -30,7 +30,7 @@ pub(crate) fn of_mismatch(said: &str) -> Option<(String, Option<&'static str>)> 
         (_, "sequence") => "a list",
         (_, "map") => "an object",
         (_, "unit value") => "null",
-        (_, other) => other.strip_prefix("string ").unwrap_or(other),
+        (_, other) => other.trim_prefix("string "),
     };
     let takes_text = wanted.starts_with("a name") || wanted.contains("a string");
     let (wanted, help) = match WANTED.iter().find(|row| wanted.starts_with(row.0)) {

@@ -1,7 +1,9 @@
 //! Check 3: whether a layer allows a tool.
 
+use std::hint::cold_path;
+
 use super::recorder::{GrantAt, Lapse, Note, Recorder};
-use super::{Cause, Found, Refusal, Scope, seldom};
+use super::{Cause, Found, Refusal, Scope};
 use crate::policy::member::{self, FEW_MEMBERS, Member};
 use crate::policy::toolset::{EntryId, List};
 use crate::policy::{Access, Grant, Layer, Location, Snapshot, Traits};
@@ -79,7 +81,7 @@ impl<'a> Scope<'a> {
         } else if access.mode == AccessMode::All {
             true
         } else {
-            seldom();
+            cold_path();
             let (policy, now) = (self.policy, self.now);
             Search {
                 policy,
@@ -91,7 +93,7 @@ impl<'a> Scope<'a> {
             }
             .any_grant_holds(recorder)
         };
-        granted.then_some(()).ok_or(Cause::NotGranted)
+        granted.ok_or(Cause::NotGranted)
     }
 
     /// A layer's toolset grants that resolve.

@@ -1,13 +1,14 @@
 //! Checks 6 and 9: conditions on arguments, and whether a call needs approval.
 
 use std::fmt;
+use std::hint::cold_path;
 
 use serde_json::{Map, Value};
 use unicase::UniCase;
 
 use super::call::Given;
 use super::recorder::{Note, Recorder};
-use super::{Arguments, Call, Found, Refusal, Scope, seldom};
+use super::{Arguments, Call, Found, Refusal, Scope};
 use crate::policy::condition::{Alternatives, Rule};
 use crate::policy::{Condition, Layer, Traits};
 use crate::value::text::{Quoted, join};
@@ -28,7 +29,7 @@ impl Scope<'_> {
         match self.traits.has(Traits::CONDITIONS) {
             false => Ok(None),
             true => {
-                seldom();
+                cold_path();
                 let layers = self.read_layers();
                 test_layers(layers, found, call.arguments, recorder)
             }
@@ -143,7 +144,7 @@ impl Rule {
             None | Some(Value::Null | Value::Array(_)) => return Err(Fault::Missing),
             Some(value) => self.allows(value),
         };
-        allowed.then_some(()).ok_or(Fault::Value)
+        allowed.ok_or(Fault::Value)
     }
 
     #[inline(always)]
@@ -177,7 +178,7 @@ impl Rule {
                 one_of.is_none_or(|values| values.has_text(text))
                     && self.matches.as_ref().is_none_or(|patterns| {
                         // A server that reads the text as a path would climb out of the pattern.
-                        let climbs = text.as_bytes().windows(2).any(|pair| pair == b"..");
+                        let climbs = text.as_bytes().array_windows().any(|pair| pair == b"..");
                         !climbs && patterns.iter().any(|pattern| pattern.matches(text))
                     })
             }

@@ -112,7 +112,7 @@ where
     &'a T: Into<Self>,
 {
     fn from(arguments: Option<&'a T>) -> Self {
-        arguments.map(Into::into).unwrap_or_default()
+        arguments.map_or_default(Into::into)
     }
 }
 

@@ -24,7 +24,7 @@ use crate::value::{Name, Source};
 ///     "agents": {"scout": {"access": {"mode": "ALL", "deny": ["wipe"]}}}
 /// }"#)?);
 /// let denial = engine.decide(Caller::Agent("scout"), "/", "wipe").unwrap_err();
-/// assert!(matches!(denial, Denial::ToolNotAllowed { by: Source::Agent, .. }));
+/// std::assert_matches!(denial, Denial::ToolNotAllowed { by: Source::Agent, .. });
 /// assert_eq!(denial.detail().to_string(), "TOOL_NOT_ALLOWED by AGENT: a deny pattern matches the tool");
 /// # Ok::<(), grantline::PolicyError>(())
 /// ```

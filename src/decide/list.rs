@@ -53,7 +53,7 @@ impl fmt::Debug for ToolInfo<'_> {
 /// Lists and exact names that hold all that something can allow.
 #[derive(Default)]
 struct Proposal<'a> {
-    lists: SmallVec<[&'a List; 4]>,
+    lists: SmallVec<&'a List, 4>,
     names: Option<&'a Matcher>,
 }
 
@@ -77,7 +77,7 @@ impl<'a> Scope<'a> {
     ) -> impl Iterator<Item = Id> + use<'a> {
         let policy = self.policy;
         let by_url = policy.list(self.at).map(|list| Proposal {
-            lists: smallvec::smallvec![list],
+            lists: SmallVec::inline([list]),
             names: None,
         });
         let by_layers = self
@@ -175,7 +175,7 @@ fn sort_unique(numbers: &mut Vec<u32>, end: usize) {
         numbers.sort_unstable();
         return numbers.dedup();
     }
-    let mut words: SmallVec<[u64; 16]> = smallvec::smallvec![0; end.div_ceil(64)];
+    let mut words: SmallVec<u64, 16> = smallvec::from_elem(0, end.div_ceil(64));
     numbers
         .drain(..)
         .for_each(|n| words[n as usize / 64] |= 1 << (n % 64));

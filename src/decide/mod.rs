@@ -28,8 +28,3 @@ pub use permit::{Permit, Route, Unmetered};
 pub(crate) use scope::{Found, Layers, Refusal, Scope, Who};
 pub(crate) use view::Lists;
 pub use view::{Url, View};
-
-/// Marks a path that most decisions skip, so that the compiler keeps its registers for the others.
-#[cold]
-#[inline(always)]
-fn seldom() {}

@@ -1,11 +1,13 @@
 //! From the checks' verdict to a permit or a denial.
 
+use std::hint::cold_path;
+
 use super::arguments::closest_failure;
 use super::providers::Choice;
 use super::recorder::Recorder;
 use super::ticket::Ticket;
 use super::{Arguments, Call, Cause, Denial, Found, Hold, Permit, Refusal, Rejections};
-use super::{Scope, Withheld, seldom};
+use super::{Scope, Withheld};
 use crate::meter::Uncounted;
 use crate::policy::Traits;
 use crate::store::NONE;
@@ -63,7 +65,7 @@ impl Scope<'_> {
         if !self.traits.has(Traits::LIMITS) {
             return Ok(());
         }
-        seldom();
+        cold_path();
         let quotas = self.read_layers().map(|layer| layer?.quota.as_ref());
         (self.policy.meter).count(self.who.org, quotas, self.now, calls)
     }

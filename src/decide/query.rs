@@ -8,7 +8,7 @@ use crate::value::text::clip;
 use crate::value::{DiscoveryMode, Name};
 
 /// Room for the longest name. Only text that names nothing spills to the heap.
-type Buffer = SmallVec<[u8; 520]>;
+type Buffer = SmallVec<u8, 520>;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Parameter {
@@ -64,7 +64,7 @@ pub(crate) fn settings(query: &str, skipped: &[Name]) -> Result<Settings, Denial
             let invalid = || Denial::UrlInvalid {
                 parameter: clip(key, 64).into(),
             };
-            valid.then_some(()).ok_or_else(invalid)
+            valid.ok_or_else(invalid)
         })?;
     }
     Ok(settings)

@@ -86,7 +86,7 @@ impl Ticket {
 
     /// The offers that pass, best first.
     pub fn routes<'a>(self, of: &'a Snapshot) -> impl ExactSizeIterator<Item = Route<'a>> {
-        let mut passing = SmallVec::<[Offered<'a>; 8]>::new();
+        let mut passing = SmallVec::<Offered<'a>, 8>::new();
         if self.choice.provider() != NONE {
             let rules = self.rules(of);
             passing.extend(

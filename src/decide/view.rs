@@ -1,11 +1,12 @@
 //! The URL view: a path, and filters that narrow what it serves.
 
+use std::hint::cold_path;
 use std::str::FromStr;
 
 use foldhash::HashSet;
 
 use super::query::{self, Parameter, Settings};
-use super::{Denial, Scope, seldom};
+use super::{Denial, Scope};
 use crate::limits::URL_BYTES;
 use crate::policy::{Offers, Tool, Traits};
 use crate::value::{DiscoveryMode, Kind, Name, Path};
@@ -176,7 +177,7 @@ impl Scope<'_> {
     /// Whether the URL's filters keep a tool.
     #[inline(always)]
     pub(super) fn keeps(&self, tool: &Tool) -> bool {
-        seldom();
+        cold_path();
         let lists_free = |offers: &Offers| offers.cheapest.iter().any(|o| o.price.is_free());
         let free = || tool.kind != Kind::Spend && tool.offers.as_ref().is_none_or(lists_free);
         let listed = match self.lists {

@@ -32,7 +32,7 @@ pub(crate) fn from_json<'de, T: Deserialize<'de>>(json: &'de str) -> Result<T, P
         let help = "shorten descriptions and schemas, or split the policy between servers";
         return Err(Problem::new(Place::default(), message, Some(help.into())).into());
     }
-    let json = json.strip_prefix('\u{feff}').unwrap_or(json);
+    let json = json.trim_prefix('\u{feff}');
     // Tracking the path slows reading, so only text that has a fault is read again for it.
     serde_json::from_str(json).map_err(|error| {
         let mut track = serde_path_to_error::Track::new();
@@ -44,7 +44,7 @@ pub(crate) fn from_json<'de, T: Deserialize<'de>>(json: &'de str) -> Result<T, P
         let (line, column, said) = (error.line(), error.column(), error.to_string());
         let said = said.trim_end_matches(&format!(" at line {line} column {column}"));
         let mut problem = Problem::of_serde(&track.path(), said);
-        problem.position = Some((line, column.max(1))).filter(|_| line > 0);
+        problem.position = (line > 0).then_some((line, column.max(1)));
         if let Some(position) = problem.position.filter(|_| !error.is_data()) {
             problem.message.insert_str(0, "invalid JSON: ");
             problem.help = crate::wording::of_json(json, position).map(Into::into);

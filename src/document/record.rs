@@ -148,7 +148,7 @@ pub(crate) fn required<T: Record>() -> u32 {
 }
 
 pub(crate) fn members(set: u32) -> impl Iterator<Item = usize> {
-    (0..(u32::BITS - set.leading_zeros()) as usize).filter(move |i| set >> i & 1 == 1)
+    (0..set.bit_width() as usize).filter(move |i| set >> i & 1 == 1)
 }
 
 pub(crate) fn serialize<T: Record, S: Serializer>(record: &T, to: S) -> Result<S::Ok, S::Error> {

@@ -95,7 +95,7 @@ fn camel_words(run: &str, mut emit: impl FnMut(&str)) {
 
 /// Whether `rest` makes the capital before it start a word, as in "HTTPServer" but not "URLs".
 fn ends_acronym(rest: &str) -> bool {
-    let rest = rest.strip_prefix('s').unwrap_or(rest);
+    let rest = rest.trim_prefix('s');
     rest.starts_with(char::is_lowercase)
 }
 

@@ -14,8 +14,8 @@
 //!     payee: "0x1212121212121212121212121212121212121212",
 //!     url: "/my/kit",
 //! };
-//! assert!(matches!(guard.check(&payment, now)?, Pass::First(_)), "sign it");
-//! assert!(matches!(guard.check(&payment, now)?, Pass::Repeat), "resend that signature");
+//! std::assert_matches!(guard.check(&payment, now)?, Pass::First(_), "sign it");
+//! std::assert_matches!(guard.check(&payment, now)?, Pass::Repeat, "resend that signature");
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 

@@ -73,7 +73,7 @@ pub(super) struct Sums {
 }
 
 fn span(node: usize) -> usize {
-    node & node.wrapping_neg()
+    node.isolate_lowest_one()
 }
 
 impl Sums {

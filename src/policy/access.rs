@@ -50,7 +50,7 @@ pub(crate) struct Access {
     /// By position.
     pub toolsets: Box<[Grant]>,
     /// When there are many: the positions of the grants on each page of a toolset's slots.
-    pub by_page: Option<Box<HashMap<Page, SmallVec<[u32; 4]>>>>,
+    pub by_page: Option<Box<HashMap<Page, SmallVec<u32, 4>>>>,
 }
 
 /// A toolset grant.
@@ -103,7 +103,7 @@ impl Access {
             .map(|(i, grant)| Grant::compile(grant, &|| at().key("toolsets").index(i), cx))
             .collect();
         let index = || {
-            let mut index = Box::<HashMap<_, SmallVec<_>>>::default();
+            let mut index = Box::<HashMap<_, SmallVec<_, _>>>::default();
             for (position, grant) in (0..).zip(&toolsets) {
                 index.entry(grant.at.page()).or_default().push(position);
             }

@@ -61,7 +61,7 @@ impl Provider {
 pub(crate) struct Tool {
     pub name: Name,
     /// In the order of their pages.
-    pub members: SmallVec<[Member; 1]>,
+    pub members: SmallVec<Member, 1>,
     pub about: Option<Arc<About>>,
     pub offers: Option<Offers>,
     pub private_to: Id,

@@ -227,7 +227,7 @@ impl Snapshot {
 
     /// Brings the tools' members in line with a toolset that came, went or changed.
     pub(super) fn update_members(&mut self, id: Id, old: Option<&Toolset>, new: Option<&Toolset>) {
-        let members = new.map(|new| new.members(id)).unwrap_or_default();
+        let members = new.map_or_default(|new| new.members(id));
         let dropped = old.into_iter().flat_map(Toolset::tools);
         let dropped = dropped.filter(|tool| members.binary_search_by_key(tool, |m| m.0).is_err());
         let held = members
@@ -240,8 +240,7 @@ impl Snapshot {
             if !all[start..end].iter().copied().eq(new.clone())
                 && let Some(tool) = self.tools.get_mut(tool)
             {
-                tool.members.drain(start..end);
-                tool.members.insert_many(start, new);
+                tool.members.splice(start..end, new);
             }
         }
     }

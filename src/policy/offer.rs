@@ -71,7 +71,7 @@ impl Offers {
         check: &Check,
     ) -> Self {
         let at = |i: usize| at().index(i).key("provider");
-        let mut offers = SmallVec::<[Offer; 8]>::new();
+        let mut offers = SmallVec::<Offer, 8>::new();
         for (i, offer) in from.into_iter().enumerate() {
             if let Some(provider) = check.provider(of, &offer.provider, &|| at(i)) {
                 offers.push(Offer {
@@ -81,11 +81,10 @@ impl Offers {
                 });
             }
         }
-        let mut providers: SmallVec<[_; 8]> =
+        let mut providers: SmallVec<_, 8> =
             offers.iter().map(|o| (o.provider, o.position())).collect();
         providers.sort_unstable();
-        for pair in providers.windows(2).filter(|pair| pair[0].0 == pair[1].0) {
-            let (provider, position) = pair[1];
+        for &[_, (provider, position)] in providers.array_windows().filter(|[a, b]| a.0 == b.0) {
             check.fail(
                 &|| at(position),
                 format!("{} has two offers", Quoted(&of.providers[provider].name)),

@@ -168,7 +168,7 @@ impl Toolset {
                     !version.is_prerelease() && (slot == LATEST || list.shared)
                 })
                 .max_by_key(|&(version, _)| version);
-            lists[slot as usize] = latest.map(|(_, list)| list.clone()).unwrap_or_default();
+            lists[slot as usize] = latest.map_or_default(|(_, list)| list.clone());
         }
 
         Self {
@@ -213,10 +213,7 @@ impl Toolset {
         let mut entries = Entries::default();
         for (name, entry) in tools {
             let export = |e: &Entry| document::Entry::new(e.sieve.export(of), e.on_empty);
-            entries.push(
-                name.clone(),
-                self.entry(entry).map(export).unwrap_or_default(),
-            );
+            entries.push(name.clone(), self.entry(entry).map_or_default(export));
         }
         entries
     }

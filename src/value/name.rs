@@ -146,7 +146,7 @@ serde_as_text!(Name, "a name");
 
 fn require(legal: bool, name: &str, what: &str, help: &str) -> Result<(), ValueError> {
     let illegal = || ValueError::new(format!("{} is not {what}", Quoted(name)), help);
-    legal.then_some(()).ok_or_else(illegal)
+    legal.ok_or_else(illegal)
 }
 
 /// Whether the text is 1 to `most` characters, all of them allowed.

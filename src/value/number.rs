@@ -96,8 +96,8 @@ mod tests {
             "18446744073709551615",
             "1e20",
         ];
-        for pair in rising.windows(2) {
-            assert!(number(pair[0]) < number(pair[1]), "{pair:?}");
+        for [low, high] in rising.array_windows() {
+            assert!(number(low) < number(high), "{low} < {high}");
         }
         assert_eq!(number("1.0"), number("1"));
         assert_eq!(number("-0.0"), number("0"));

@@ -92,14 +92,14 @@ impl Default for Path {
 }
 
 /// Room for the longest legal path, so that spelling one never allocates.
-pub(crate) type Spelling = SmallVec<[u8; 272]>;
+pub(crate) type Spelling = SmallVec<u8, 272>;
 
 /// Spells a path as [`Path`] would, without checking its names: a lookup does that.
 pub(crate) fn canonical<'a>(path: &str, out: &'a mut Spelling) -> Option<&'a str> {
     if matches!(path, "" | "/") {
         return Some("/");
     }
-    let path = path.strip_suffix('/').unwrap_or(path);
+    let path = path.trim_suffix('/');
     let (owner, toolset) = path.strip_prefix('/')?.split_once('/')?;
     out.push(b'/');
     out.extend(percent_decode_str(owner));
@@ -120,7 +120,7 @@ pub(crate) fn canonical<'a>(path: &str, out: &'a mut Spelling) -> Option<&'a str
         Some(version) if version.eq_ignore_ascii_case(b"latest") => version.make_ascii_lowercase(),
         Some(version) => {
             let padding = Version::padding(version);
-            out.extend_from_slice(padding.as_bytes());
+            out.extend(padding.as_bytes());
         }
         None => {}
     }

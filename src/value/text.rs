@@ -70,10 +70,8 @@ fn letters(text: &str) -> u128 {
 /// Trying each slip in turn is linear in the length, where the usual table is quadratic.
 fn distance(a: &str, b: &str, most: usize) -> Option<usize> {
     let pairs = a.bytes().zip(b.bytes());
-    let mut stem = pairs.take_while(|(a, b)| a.eq_ignore_ascii_case(b)).count();
-    while !a.is_char_boundary(stem) {
-        stem -= 1;
-    }
+    let alike = pairs.take_while(|(a, b)| a.eq_ignore_ascii_case(b));
+    let stem = a.floor_char_boundary(alike.count());
     let (a, b) = (&a[stem..], &b[stem..]);
     if a.is_empty() && b.is_empty() {
         return Some(0);

@@ -1,5 +1,7 @@
 //! Hourly limits.
 
+use std::assert_matches;
+
 use grantline::discover::Dispatch;
 use grantline::{Call, Engine, Source, meter::Tally};
 use serde_json::json;
@@ -37,10 +39,10 @@ fn a_call_counts_once_against_each_limit_and_nothing_else_counts() {
     let (named, call) = (json!({ "name": "list_domains" }), |tool| {
         Call::new(tool).at(at(600))
     });
-    assert!(matches!(
+    assert_matches!(
         session.dispatch(call("read_tool").arguments(&named)),
         Ok(Dispatch::Run { .. })
-    ));
+    );
     assert!(
         session
             .dispatch(call("describe_tool").arguments(&named))

@@ -1,5 +1,7 @@
 //! A session holds identity, never rights.
 
+use std::assert_matches;
+
 use grantline::{Call, Change, Denial, DiscoveryMode, Path, Selector, Session, Tier, View};
 use serde_json::json;
 
@@ -84,10 +86,7 @@ fn rights_expire_on_an_open_session_at_the_instants_that_it_foretells() {
         let found = session.search("ledger", at(now)).unwrap();
         assert_eq!(found.total, usize::from(now < 3600));
     }
-    assert!(matches!(
-        session.callable(at(10_800)),
-        Err(Denial::CallerExpired)
-    ));
+    assert_matches!(session.callable(at(10_800)), Err(Denial::CallerExpired));
     let mut lasting = engine.session(SCOUT, "/", None).unwrap();
     assert_eq!(lasting.next_expiry(at(7200)).unwrap(), None);
 }
@@ -95,10 +94,10 @@ fn rights_expire_on_an_open_session_at_the_instants_that_it_foretells() {
 #[test]
 fn without_a_time_whatever_can_expire_has_expired() {
     let engine = sample();
-    assert!(matches!(
+    assert_matches!(
         engine.session(SCOUT_CI, "/", None),
         Err(Denial::CallerExpired)
-    ));
+    );
     let mut session = engine.session(SCOUT, "/?readonly", None).unwrap();
     assert_eq!(names(&session.callable(None).unwrap()), ["list_domains"]);
 }

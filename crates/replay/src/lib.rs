@@ -55,11 +55,7 @@ impl Replay {
     /// Appends the answer to one line, with its line feed. A blank line has none, and any other
     /// that is not a step gets `{"error": …}`. `clock` is read if the step has no `now`.
     pub fn answer(&mut self, line: &[u8], clock: impl FnOnce() -> Option<Time>, out: &mut Vec<u8>) {
-        let outcome = match line
-            .strip_prefix("\u{feff}".as_bytes())
-            .unwrap_or(line)
-            .trim_ascii()
-        {
+        let outcome = match line.trim_prefix("\u{feff}".as_bytes()).trim_ascii() {
             _ if line.len() > STEP_BYTES => {
                 Err(format!("the step is over {} MiB", STEP_BYTES >> 20).into())
             }

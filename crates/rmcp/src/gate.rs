@@ -46,7 +46,7 @@ impl Gate {
             engine,
             hook: None,
             meter: None,
-            list_ttl: Duration::from_secs(60),
+            list_ttl: Duration::from_mins(1),
             tasks: Arc::default(),
         }
     }

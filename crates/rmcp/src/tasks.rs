@@ -10,7 +10,7 @@ use rmcp::model::Task;
 use crate::{Identity, lock};
 
 /// The least time for which a task that nobody asks about is remembered.
-const KEPT: Duration = Duration::from_secs(24 * 3600);
+const KEPT: Duration = Duration::from_hours(24);
 
 #[derive(Default)]
 pub(crate) struct Tasks(Mutex<Owners>);

@@ -50,6 +50,6 @@ impl Args {
             let style = if ok { GOOD } else { BAD };
             out.styled(style, format_args!("{} {verdict}", path.display()))?;
         }
-        ok.then_some(()).ok_or(Failure::No)
+        ok.ok_or(Failure::No)
     }
 }

@@ -48,7 +48,7 @@ impl Spelling {
     fn normal(self, key: &str) -> Cow<'_, str> {
         match self {
             Self::Exact => key.into(),
-            Self::Toolsets => key.strip_prefix("default/").unwrap_or(key).into(),
+            Self::Toolsets => key.trim_prefix("default/").into(),
             Self::Versions => (key.parse::<Version>()).map_or(key.into(), |v| v.to_string().into()),
         }
     }

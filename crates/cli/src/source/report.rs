@@ -86,7 +86,7 @@ impl Findings {
     }
 
     pub(super) fn into_result(self) -> Result<(), Self> {
-        self.listed.is_empty().then_some(()).ok_or(self)
+        self.listed.is_empty().ok_or(self)
     }
 
     /// Cuts off the place that a parser appends to its messages, since it is shown apart.
@@ -134,7 +134,7 @@ impl Source {
             finding.span = places.nearest(&finding.path);
             let stopped = (finding.position).filter(|_| !well_formed || finding.span.is_none());
             if let Some(position) = stopped {
-                let at = boundary(text, json::offset(text, position));
+                let at = text.floor_char_boundary(json::offset(text, position));
                 finding.span = Some(at..at);
             }
         }
@@ -146,8 +146,8 @@ impl Source {
                 continue;
             };
             // The end of the file is shown as the end of its last line.
-            let start = boundary(text, span.start.min(text.trim_end().len()));
-            *span = start..boundary(text, span.end.max(start));
+            let start = text.floor_char_boundary(span.start.min(text.trim_end().len()));
+            *span = start..text.floor_char_boundary(span.end.max(start));
             if finding.message.contains("recursion limit") || finding.message.contains("recurse") {
                 finding.help = Some("it is nested too deeply; flatten it".into());
             } else if finding.help.is_none() {
@@ -202,12 +202,6 @@ impl Source {
         let group = group.element(snippet.annotation(AnnotationKind::Primary.span(span)));
         (renderer.render(&[group.elements(help)])).replacen(&counted, &at(column), 1)
     }
-}
-
-/// The start of the character that holds this byte, or the text's end.
-fn boundary(text: &str, at: usize) -> usize {
-    let mut starts = (0..=at.min(text.len())).rev();
-    starts.find(|&at| text.is_char_boundary(at)).unwrap_or(0)
 }
 
 /// The part of one line around a span, safe to print, and the span within it.

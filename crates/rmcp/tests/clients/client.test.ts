@@ -3,7 +3,7 @@
 
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { mkdtempDisposableSync, readFileSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
@@ -32,8 +32,8 @@ async function connect(
   version: string,
   view = "",
 ) {
-  const folder = mkdtempSync(join(tmpdir(), "grantline-"));
-  const [file, tokens] = [join(folder, "policy.json"), join(folder, "tokens.json")];
+  const folder = mkdtempDisposableSync(join(tmpdir(), "grantline-"));
+  const [file, tokens] = [join(folder.path, "policy.json"), join(folder.path, "tokens.json")];
   const save = (policy: Policy) => writeFileSync(file, JSON.stringify(policy));
   save(policy);
   writeFileSync(tokens, JSON.stringify({ secret: credential }));
@@ -45,7 +45,7 @@ async function connect(
   t.after(async () => {
     await client.close();
     server.kill();
-    rmSync(folder, { recursive: true });
+    folder.remove();
   });
 
   const { value: line } = await createInterface(server.stdout)[Symbol.asyncIterator]().next();
@@ -105,9 +105,8 @@ for (const version of [CURRENT, "2025-11-25"]) {
 
     test(`a revoked right is lost on an open connection: ${name}, ${version}`, LIMIT, async (t) => {
       const { client, save } = await connect(t, policy, "writer", version, "?discovery=full");
-      const changed = new Promise<void>((resolve) => {
-        client.setNotificationHandler("notifications/tools/list_changed", () => resolve());
-      });
+      const changed = Promise.withResolvers<void>();
+      client.setNotificationHandler("notifications/tools/list_changed", () => changed.resolve());
       if (version === CURRENT) {
         await client.listen({ toolsListChanged: true });
       }
@@ -117,7 +116,7 @@ for (const version of [CURRENT, "2025-11-25"]) {
       const revoked = structuredClone(policy);
       revoked.credentials.writer.read_only = true;
       save(revoked);
-      await changed;
+      await changed.promise;
       assert(!(await names(client)).includes(write.name));
       await assertRefused(client, write);
     });

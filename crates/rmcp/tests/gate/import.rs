@@ -1,5 +1,7 @@
 //! Taking the inner server's tools at start.
 
+use std::assert_matches;
+
 use grantline::document::Document;
 use grantline::import::Hints;
 use grantline_rmcp::{Error, import};
@@ -65,7 +67,7 @@ async fn a_server_that_cannot_list_its_tools_is_an_error() {
     }
 
     let toolless = imported(Toolless, json!({"format": 1}), Hints::Trusted).await;
-    assert!(matches!(toolless, Err(Error::Listing(_))));
+    assert_matches!(toolless, Err(Error::Listing(_)));
     let endless = imported(Endless, json!({"format": 1}), Hints::Trusted).await;
     assert!(endless.unwrap_err().to_string().contains("never end"));
 }

@@ -164,7 +164,7 @@ fn trap(value: &str) -> Option<&'static str> {
     if flags.iter().any(|flag| value.eq_ignore_ascii_case(flag)) {
         return Some("write true or false, or put it in quotes if it is text");
     }
-    let digits = value.strip_prefix(['+', '-']).unwrap_or(value).as_bytes();
+    let digits = value.trim_prefix(['+', '-']).as_bytes();
     let only = |more: &[u8]| (digits.iter()).all(|c| c.is_ascii_digit() || more.contains(c));
     let odd = match digits {
         [b'0', b'x' | b'X' | b'o' | b'O' | b'b' | b'B', rest @ ..] => {
