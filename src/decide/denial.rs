@@ -2,7 +2,6 @@
 
 use std::fmt;
 
-use serde::ser::SerializeMap;
 use serde::{Serialize, Serializer};
 
 use super::{ArgumentFailure, Rejections, Withheld};
@@ -195,13 +194,18 @@ impl fmt::Display for Suggest<'_> {
 /// The agent's form: `code`, `message`, and `retry_after` where there is one.
 impl Serialize for Denial {
     fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
-        let retry_after = self.retry_after();
-        let mut map = to.serialize_map(Some(2 + retry_after.iter().len()))?;
-        map.serialize_entry("code", self.code())?;
-        map.serialize_entry("message", &format_args!("{self}"))?;
-        if let Some(seconds) = retry_after {
-            map.serialize_entry("retry_after", &seconds)?;
+        #[derive(Serialize)]
+        struct Denial<'a> {
+            code: &'a str,
+            message: fmt::Arguments<'a>,
+            #[serde(skip_serializing_if = "Option::is_none")]
+            retry_after: Option<u64>,
         }
-        map.end()
+        Denial {
+            code: self.code(),
+            message: format_args!("{self}"),
+            retry_after: self.retry_after(),
+        }
+        .serialize(to)
     }
 }
