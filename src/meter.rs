@@ -213,6 +213,16 @@ mod tests {
     use super::*;
 
     #[test]
+    fn a_call_is_counted_however_many_orgs_there_are() {
+        let meter = Meter::default();
+        let quota = meter.quota(Source::Org, &"last".into(), 1);
+        let now = Time::from_unix(HOUR).unwrap();
+        let call = || meter.count(u32::MAX - 1, [Some(&quota), None, None], now, 1);
+        assert_eq!(call(), Ok(()));
+        std::assert_matches!(call(), Err(Uncounted::Full { .. }));
+    }
+
+    #[test]
     fn only_unused_counters_that_were_idle_for_a_week_are_dropped() {
         let meter = Meter::default();
         let call = |name: &str, hour: i64| {

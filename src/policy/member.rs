@@ -251,6 +251,22 @@ mod tests {
     use super::*;
 
     #[test]
+    fn a_member_meets_the_need_of_its_own_list_and_of_no_other() {
+        let lists =
+            || (0..4).flat_map(|toolset| (0..4 * PAGE).map(move |slot| Location { toolset, slot }));
+        for held in lists() {
+            let member = Member {
+                page: held.page(),
+                lists: held.need().bit,
+                entry: 1,
+            };
+            for asked in lists() {
+                assert_eq!(member.meets(asked.need(), false), asked == held);
+            }
+        }
+    }
+
+    #[test]
     fn a_search_finds_each_member_of_a_page_however_they_are_spread() {
         let mut dice = fastrand::Rng::with_seed(1);
         for _ in 0..500 {
