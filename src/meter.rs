@@ -232,7 +232,7 @@ mod tests {
             quota
         };
         let _held = call("held", 0);
-        drop((call("idle", 0), call("recent", 1), call("latest", WEEK + 1)));
+        drop((call("idle", 0), call("recent", 1), call("latest", 169)));
         (0..10_000).for_each(|i| drop(meter.quota(Source::Org, &i.to_string().into(), 1)));
 
         let counters = &meter.counters.lock().unwrap().by_name;
