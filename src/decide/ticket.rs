@@ -9,6 +9,8 @@ use crate::rules::Reasons;
 use crate::store::{Id, NONE};
 use crate::value::Source;
 
+type Passing<'a> = SmallVec<Offered<'a>, 8>;
+
 /// All that it takes to test a call's offers again, so that a permit or a denial can list them
 /// when asked, and need not carry them.
 #[derive(Clone, Copy)]
@@ -44,8 +46,10 @@ impl Ticket {
         self.traits.has(Traits::FREE_URL)
     }
 
+    #[inline(always)]
     fn offered<'a>(&self, of: &'a Snapshot) -> impl Iterator<Item = Offered<'a>> + use<'a> {
-        (self.tool(of).offers.iter()).flat_map(move |offers| of.offered(offers, 0))
+        let offers = self.tool(of).offers.as_ref();
+        (0..).map_while(move |rank| of.offered(offers?, rank).next())
     }
 
     pub fn tool<'a>(&self, of: &'a Snapshot) -> &'a Tool {
@@ -85,19 +89,29 @@ impl Ticket {
     }
 
     /// The offers that pass, best first.
+    #[inline]
     pub fn routes<'a>(self, of: &'a Snapshot) -> impl ExactSizeIterator<Item = Route<'a>> {
-        let mut passing = SmallVec::<Offered<'a>, 8>::new();
+        let mut passing = Passing::new();
         if self.choice.provider() != NONE {
-            let rules = self.rules(of);
-            passing.extend(
-                self.offered(of)
-                    .filter(|(_, offer, by)| rules.admit(offer, by)),
-            );
-            passing.sort_unstable_by(preference);
+            self.find_passing(of, &mut passing);
         }
         passing
             .into_iter()
             .map(move |(offer, _, provider)| self.route(offer, provider, of))
+    }
+
+    fn find_passing<'a>(&self, of: &'a Snapshot, passing: &mut Passing<'a>) {
+        let (rules, mut tied) = (self.rules(of), false);
+        for offered @ (_, offer, provider) in self.offered(of) {
+            if rules.admit(offer, provider) {
+                passing.push(offered);
+                tied |= offer.ties_with_next();
+            }
+        }
+        // They are in the order of their prices already.
+        if tied {
+            passing.sort_unstable_by(preference);
+        }
     }
 
     /// Each live offer's provider, with each source's reasons against it.
