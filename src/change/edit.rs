@@ -296,7 +296,10 @@ impl<'de> de::Visitor<'de> for Visitor {
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Edit, A::Error> {
         let (mut given, mut target, mut name, mut value) = (0, None, None, None);
         let (mut tools, mut version, mut public) = (None, None, None);
-        while let Some(key) = map.next_key_seed(Key { names: KEYS, given })? {
+        while let Some(key) = map.next_key_seed(Key {
+            names: || KEYS,
+            given,
+        })? {
             given |= 1 << key;
             match (key, target) {
                 (PUT | PATCH | REMOVE, _) => target = Some((key, map.next_value()?)),

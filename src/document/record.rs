@@ -100,6 +100,7 @@ macro_rules! record {
                     })*
                 }
 
+                #[inline]
                 fn changed(&self) -> u32 {
                     let default = Self::default();
                     0 $(| u32::from(self.$field != default.$field) << Field::$field as u32)*
@@ -232,7 +233,7 @@ pub(crate) fn read_fields<'de, T: Record, A: MapAccess<'de>>(
 ) -> Result<u32, A::Error> {
     let mut given = 0;
     while let Some(field) = map.next_key_seed(Key {
-        names: T::NAMES,
+        names: || T::NAMES,
         given,
     })? {
         given |= 1 << field;
@@ -246,12 +247,13 @@ pub(crate) fn read_fields<'de, T: Record, A: MapAccess<'de>>(
 }
 
 /// Reads a key as its position among `names`. Raising errors here puts the key in their path.
-pub(crate) struct Key {
-    pub names: &'static [&'static str],
+pub(crate) struct Key<F> {
+    /// A function, so that each set of names is compared as constants.
+    pub names: F,
     pub given: u32,
 }
 
-impl<'de> DeserializeSeed<'de> for Key {
+impl<'de, F: Fn() -> &'static [&'static str]> DeserializeSeed<'de> for Key<F> {
     type Value = usize;
 
     #[inline]
@@ -260,7 +262,7 @@ impl<'de> DeserializeSeed<'de> for Key {
     }
 }
 
-impl de::Visitor<'_> for Key {
+impl<F: Fn() -> &'static [&'static str]> de::Visitor<'_> for Key<F> {
     type Value = usize;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -269,12 +271,13 @@ impl de::Visitor<'_> for Key {
 
     #[inline]
     fn visit_str<E: de::Error>(self, key: &str) -> Result<usize, E> {
-        match self.names.iter().position(|&name| name == key) {
+        let names = (self.names)();
+        match names.iter().position(|&name| name == key) {
             Some(field) if self.given >> field & 1 == 0 => Ok(field),
             Some(_) => Err(E::custom(twice(key))),
             None => Err(E::custom(ValueError::new(
                 format!("unknown field {}", Quoted(key)),
-                choices(key, self.names),
+                choices(key, names),
             ))),
         }
     }

@@ -102,6 +102,7 @@ pub struct Entries {
 
 impl Entries {
     /// Adds a tool. Adding one twice is an error when the policy is loaded.
+    #[inline]
     pub fn push(&mut self, tool: impl Into<Name>, entry: Entry) {
         let rules = (entry.changed() != 0).then(|| Box::new(entry));
         self.written_as_list &= rules.is_none();

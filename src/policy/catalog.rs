@@ -130,7 +130,7 @@ impl Tool {
         let offers = |offers| Offers::compile(offers, &|| at().key("offers"), of, check);
         Self {
             private_to: from.private_to.and_then(owner).unwrap_or(NONE),
-            offers: from.offers.map(offers),
+            offers: from.offers.as_deref().map(offers),
             members: SmallVec::new(),
             about,
             kind: from.kind,

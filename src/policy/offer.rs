@@ -65,17 +65,17 @@ impl Offers {
     }
 
     pub(super) fn compile(
-        from: Vec<document::Offer>,
+        from: &[document::Offer],
         at: At<'_>,
         of: &Snapshot,
         check: &Check,
     ) -> Self {
         let at = |i: usize| at().index(i).key("provider");
         let mut offers = SmallVec::<Offer, 8>::new();
-        for (i, offer) in from.into_iter().enumerate() {
+        for (i, offer) in from.iter().enumerate() {
             if let Some(provider) = check.provider(of, &offer.provider, &|| at(i)) {
                 offers.push(Offer {
-                    price: offer.price,
+                    price: offer.price.clone(),
                     provider,
                     bits: PRESENT | (i as u32) << FLAGS | (AVAILABLE * u32::from(offer.available)),
                 });

@@ -59,6 +59,7 @@ impl Price {
     ///
     /// # Errors
     /// If the amount is negative, or the asset is blank, a number, or holds a space or a comma.
+    #[inline]
     pub fn new(amount: Decimal, asset: &str) -> Result<Self, ValueError> {
         if amount.is_sign_negative() && !amount.is_zero() {
             let message = format!("the price {amount} is negative");
@@ -72,7 +73,10 @@ impl Price {
         let key = value << SCALE_BITS | u128::from(scale);
         Ok(Self {
             key: [key as u64, (key >> 64) as u64],
-            asset: read_asset(asset)?,
+            asset: match asset.eq_ignore_ascii_case(USD) {
+                true => None,
+                false => Some(read_asset(asset)?),
+            },
         })
     }
 
@@ -133,10 +137,7 @@ impl Price {
     }
 }
 
-fn read_asset(asset: &str) -> Result<Option<Arc<Name>>, ValueError> {
-    if asset.eq_ignore_ascii_case(USD) {
-        return Ok(None);
-    }
+fn read_asset(asset: &str) -> Result<Arc<Name>, ValueError> {
     // "1 500" is a number with a gap in it, not one unit of the asset "500".
     let numeric = asset.chars().all(|c| c.is_ascii_digit() || c == '.');
     let odd = |c: char| c.is_whitespace() || c.is_control() || c == ',';
@@ -147,10 +148,10 @@ fn read_asset(asset: &str) -> Result<Option<Arc<Name>>, ValueError> {
         ));
     }
     let is_code = asset.chars().all(|c| c.is_ascii_alphanumeric());
-    Ok(Some(Arc::new(match is_code {
+    Ok(Arc::new(match is_code {
         true => asset.to_ascii_uppercase().into(),
         false => asset.into(),
-    })))
+    }))
 }
 
 /// The exact value of plain or scientific notation, if a `Decimal` can hold it.
