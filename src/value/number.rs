@@ -1,16 +1,16 @@
 //! Exact comparison of JSON numbers.
 
-use std::cmp::Ordering;
 use std::fmt::Write;
 
 use compact_str::CompactString;
 
-/// A 64-bit integer, or else an `f64`'s shortest decimal.
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum Exact {
-    Whole(i128),
-    /// Either has a fraction, or lies beyond every `Whole`. Never NaN.
-    Other(f64),
+/// A 64-bit integer, or else an `f64`'s shortest decimal, in a form that compares as two integers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Exact {
+    /// Rounded down. It stops at the ends of its range.
+    floor: i128,
+    /// Zero for a number that is its floor. It orders the others, which are floats.
+    float: u64,
 }
 
 impl Exact {
@@ -18,60 +18,35 @@ impl Exact {
     #[inline]
     pub fn of(number: &serde_json::Number) -> Option<Self> {
         match number.as_i128() {
-            Some(whole) => Some(Self::Whole(whole)),
-            None => number.as_f64().map(Self::of_float),
+            Some(whole) => Some(Self::whole(whole)),
+            None => number.as_f64().and_then(Self::of_float),
         }
     }
 
-    fn of_float(float: f64) -> Self {
-        if float.fract() != 0.0 || float.abs() >= 1e20 {
-            return Self::Other(float);
+    #[inline]
+    fn whole(floor: i128) -> Self {
+        Self { floor, float: 0 }
+    }
+
+    fn of_float(float: f64) -> Option<Self> {
+        if float.fract() != 0.0 || float.abs() >= i128::MAX as f64 {
+            let bits = float.to_bits();
+            return Some(Self {
+                floor: float.floor() as i128,
+                // The bits of a float rise with its distance from zero.
+                float: if float < 0.0 { !bits } else { bits },
+            });
         }
-        if float.abs() <= (1_u64 << f64::MANTISSA_DIGITS) as f64 {
-            return Self::Whole(float as i128);
+        if !((1_u64 << f64::MANTISSA_DIGITS) as f64..1e20).contains(&float.abs()) {
+            return Some(Self::whole(float as i128));
         }
-        // Up here the shortest decimal is not the float's own value. It fits inline.
+        // Here the shortest decimal is not the float's own value, and may equal an integer that
+        // was written. It fits inline.
         let mut digits = CompactString::default();
-        let whole = write!(digits, "{float}")
-            .ok()
-            .and_then(|()| digits.parse().ok());
-        whole.map_or(Self::Other(float), Self::Whole)
-    }
-
-    // Inlined, this slow conversion is made ahead of the test that would skip it.
-    #[inline(never)]
-    fn rounded(self) -> f64 {
-        match self {
-            Self::Whole(whole) => whole as f64,
-            Self::Other(float) => float,
-        }
+        write!(digits, "{float}").ok()?;
+        digits.parse().ok().map(Self::whole)
     }
 }
-
-impl Ord for Exact {
-    #[inline]
-    fn cmp(&self, other: &Self) -> Ordering {
-        match (self, other) {
-            (Self::Whole(a), Self::Whole(b)) => a.cmp(b),
-            _ => self.rounded().total_cmp(&other.rounded()),
-        }
-    }
-}
-
-impl PartialOrd for Exact {
-    #[inline]
-    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
-        Some(self.cmp(other))
-    }
-}
-
-impl PartialEq for Exact {
-    fn eq(&self, other: &Self) -> bool {
-        self.cmp(other).is_eq()
-    }
-}
-
-impl Eq for Exact {}
 
 #[cfg(test)]
 mod tests {
@@ -85,16 +60,26 @@ mod tests {
     fn numbers_compare_by_their_decimal_value() {
         let rising = [
             "-1e300",
+            "-1e299",
+            "-1e21",
             "-9223372036854775808",
+            "-1.5",
+            "-1",
             "-0.5",
+            "-0.25",
             "0",
             "1e-300",
+            "0.5",
+            "1",
             "9007199254740992.0",
             "9007199254740993",
             "9223372036854775808",
             "9223372036854775808.0",
             "18446744073709551615",
             "1e20",
+            "1e38",
+            "1e39",
+            "1e300",
         ];
         for [low, high] in rising.array_windows() {
             assert!(number(low) < number(high), "{low} < {high}");
