@@ -11,7 +11,7 @@ use crate::policy::{Condition, Layer, Matcher, Offer, Policy, Sieve, Snapshot, T
 use crate::problem::{Place, Problem};
 use crate::store::Id;
 use crate::value::text::{Quoted, did_you_mean};
-use crate::value::{Name, Pattern, Section, Source, Time};
+use crate::value::{Pattern, Section, Source, Time};
 
 impl Policy {
     /// What is valid but probably a mistake, in the order of the paths. With a time, grants that
@@ -355,7 +355,7 @@ fn passes(policy: &Snapshot, sieve: &Sieve, offer: &Offer) -> bool {
 fn missing_key<'s, 'r>(
     mut schema: &'s Map<String, Value>,
     rule: &'r Rule,
-) -> Option<(&'r Name, &'s Map<String, Value>)> {
+) -> Option<(&'r str, &'s Map<String, Value>)> {
     for key in &rule.path {
         let combines = ["anyOf", "oneOf", "allOf", "$ref"]
             .iter()
@@ -364,7 +364,7 @@ fn missing_key<'s, 'r>(
             .get("properties")?
             .as_object()
             .filter(|_| !combines)?;
-        match properties.get(key.as_str()) {
+        match properties.get(&**key) {
             Some(inner) => schema = inner.as_object()?,
             None => return Some((key, properties)),
         }

@@ -3,10 +3,9 @@
 use std::fmt;
 use std::hint::cold_path;
 
-use serde_json::{Map, Value};
-use unicase::UniCase;
+use serde_json::Value;
 
-use super::call::Given;
+use super::lookup::{Fault, Finder};
 use super::recorder::{Note, Recorder};
 use super::{Arguments, Call, Found, Refusal, Scope};
 use crate::policy::condition::{Alternatives, Rule};
@@ -44,12 +43,13 @@ fn test_layers(
     arguments: Arguments<'_>,
     recorder: &mut impl Recorder,
 ) -> Result<Option<Source>, Refusal> {
-    let mut wants_approval = None;
-    for (source, layer) in Source::LAYERS.into_iter().zip(layers) {
+    let (mut arguments, mut wants_approval) = (Finder::new(arguments), None);
+    for (&source, layer) in Source::LAYERS.iter().zip(&layers) {
         let Some(layer) = layer else { continue };
         for (position, condition) in layer.conditions_on(found) {
             if let Some(alternatives) = &condition.arguments {
-                if !any_holds(alternatives, arguments) {
+                arguments.prepare();
+                if !any_holds(alternatives, &arguments) {
                     return Err(Refusal::Argument(source));
                 }
                 recorder.note(|| Some(Note::Arguments(source, position)));
@@ -64,7 +64,7 @@ fn test_layers(
 }
 
 #[inline(always)]
-fn any_holds(alternatives: &Alternatives, arguments: Arguments<'_>) -> bool {
+fn any_holds(alternatives: &Alternatives, arguments: &Finder<'_>) -> bool {
     // Loops, since `any` and `all` are not inlined around this much code.
     'alternatives: for rules in alternatives.iter() {
         for rule in rules {
@@ -109,6 +109,7 @@ pub(super) fn closest_failure(
     found: Found<'_>,
     arguments: Arguments<'_>,
 ) -> Option<ArgumentFailure> {
+    let arguments = &Finder::new(arguments);
     let (position, alternatives) = (layer.conditions_on(found))
         .filter_map(|(position, condition)| Some((position, condition.arguments.as_ref()?)))
         .find(|(_, alternatives)| !any_holds(alternatives, arguments))?;
@@ -127,38 +128,16 @@ pub(super) fn closest_failure(
     })
 }
 
-#[derive(Clone, Copy)]
-enum Fault {
-    Missing,
-    Value,
-    NotAnObject,
-    TwoSpellings,
-}
-
 impl Rule {
     #[inline(always)]
-    fn test(&self, arguments: Arguments<'_>) -> Result<(), Fault> {
-        let allowed = match self.find(arguments)? {
+    fn test(&self, arguments: &Finder<'_>) -> Result<(), Fault> {
+        let allowed = match arguments.find(&self.path)? {
             Some(Value::Array(items)) if !items.is_empty() => self.allows_all(items),
             None | Some(Value::Null | Value::Array(_)) if self.is_optional() => true,
             None | Some(Value::Null | Value::Array(_)) => return Err(Fault::Missing),
             Some(value) => self.allows(value),
         };
         allowed.ok_or(Fault::Value)
-    }
-
-    #[inline(always)]
-    fn find<'a>(&self, arguments: Arguments<'a>) -> Result<Option<&'a Value>, Fault> {
-        let mut value = match arguments.0 {
-            Given::Nothing => None,
-            Given::Object(object) => member(object, &self.path[0])?,
-            Given::Other => return Err(Fault::NotAnObject),
-        };
-        for key in &self.path[1..] {
-            let Some(outer) = value else { break };
-            value = member(outer.as_object().ok_or(Fault::NotAnObject)?, key)?;
-        }
-        Ok(value)
     }
 
     #[inline(never)]
@@ -193,27 +172,6 @@ impl Rule {
             _ => false,
         }
     }
-}
-
-/// A key's value, unless the object has that key in another letter case too: some servers would
-/// read that one, and it has not been checked.
-#[inline(always)]
-fn member<'a>(object: &'a Map<String, Value>, key: &str) -> Result<Option<&'a Value>, Fault> {
-    let mut found = None;
-    for (other, value) in object {
-        match (other.as_bytes().first(), key.as_bytes().first()) {
-            // Nearly all keys differ in their first letter.
-            (Some(a), Some(b)) if (a | b).is_ascii() && (a ^ b) & !0x20 != 0 => {}
-            _ if other == key => found = Some(value),
-            _ if same_but_for_case(other, key) => return Err(Fault::TwoSpellings),
-            _ => {}
-        }
-    }
-    Ok(found)
-}
-
-fn same_but_for_case(a: &str, b: &str) -> bool {
-    UniCase::new(a) == UniCase::new(b)
 }
 
 /// Which argument failed a condition, and what the agent may use. It holds no argument's value.

@@ -6,6 +6,7 @@ mod call;
 mod denial;
 mod detail;
 mod list;
+mod lookup;
 mod outcome;
 mod permit;
 pub(crate) mod providers;

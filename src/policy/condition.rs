@@ -25,7 +25,7 @@ pub(crate) type Alternatives = Arc<[Box<[Rule]>]>;
 
 pub(crate) struct Rule {
     /// The keys from the top of the arguments. Never empty.
-    pub path: Box<[Name]>,
+    pub path: Box<[Box<str>]>,
     pub one_of: Option<Values>,
     pub matches: Option<Box<[Pattern]>>,
     pub min: Option<Exact>,
@@ -44,7 +44,7 @@ impl Rule {
 /// The values of a `one_of`, by type, and sorted for searching.
 #[derive(Default)]
 pub(crate) struct Values {
-    texts: Vec<Name>,
+    texts: Vec<Box<str>>,
     numbers: Vec<Exact>,
     bools: [bool; 2],
 }
@@ -64,11 +64,11 @@ impl Values {
         values
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn has_text(&self, text: &str) -> bool {
         match self.texts.len() {
             // Equality mostly stops at the length, where ordering reads the bytes.
-            0..=8 => self.texts.iter().any(|known| known == text),
+            0..=8 => self.texts.iter().any(|known| **known == *text),
             _ => self
                 .texts
                 .binary_search_by(|known| (**known).cmp(text))
@@ -131,7 +131,7 @@ fn rules(from: &Map<Name, ArgumentRule>, at: At<'_>, check: &Check) -> Box<[Rule
         let at = || at().key(key);
         let path = check
             .value(&at, path(key))
-            .unwrap_or_else(|| [key.clone()].into());
+            .unwrap_or_else(|| [key.as_str().into()].into());
         if !paths.insert(path.clone()) {
             check.value::<()>(&at, Err(twice(key)));
         }
@@ -171,9 +171,9 @@ fn rules(from: &Map<Name, ArgumentRule>, at: At<'_>, check: &Check) -> Box<[Rule
 }
 
 /// The keys of a JSON Pointer (RFC 6901), or a top-level name alone.
-fn path(key: &Name) -> Result<Box<[Name]>, ValueError> {
+fn path(key: &Name) -> Result<Box<[Box<str>]>, ValueError> {
     let Some(pointer) = key.strip_prefix('/') else {
-        return Ok([key.clone()].into());
+        return Ok([key.as_str().into()].into());
     };
     if !pointer
         .split('~')

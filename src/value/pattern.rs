@@ -24,6 +24,7 @@ impl Pattern {
     }
 
     /// Takes each piece at its first place, which is always safe, so nothing backtracks.
+    #[inline]
     pub fn matches(&self, text: &str) -> bool {
         let Some((first, last)) = self.stars else {
             return self.text == text;

@@ -1,6 +1,7 @@
 //! The engine keeps short lists inline and packs versions and providers into bits. These policies
-//! go past each such capacity, which a random one seldom does, and every call is the model's.
+//! and calls go past each such capacity, which random ones seldom do.
 
+use grantline::{Call, Caller, Engine, Policy};
 use serde_json::{Value, json};
 
 use crate::checks::compare::{Comparison, Seen};
@@ -82,5 +83,26 @@ fn an_exclusion_holds_among_any_number_of_providers() {
         });
         let seen = compare_all(&document, &["/".into()]);
         assert_eq!(seen.most_routes, providers.len() - excluded);
+    }
+}
+
+#[test]
+fn a_rule_finds_its_argument_and_another_spelling_among_any_number() {
+    let condition = json!({ "arguments": { "repo": { "one_of": ["docs"] } } });
+    let agent = json!({ "conditions": [condition, condition] });
+    let document = json!({ "format": 1, "tools": { "t": {} }, "agents": { "a": agent } });
+    let engine = Engine::new(Policy::from_json(&document.to_string()).unwrap());
+    for others in 0..40 {
+        let permits = |given: &[(&str, &str)]| {
+            let mut arguments = Value::from_iter((0..others).map(|n| (format!("A{n}"), n)));
+            for &(key, value) in given {
+                arguments[key] = value.into();
+            }
+            let call = Call::new("t").arguments(&arguments);
+            engine.decide(Caller::Agent("a"), "/", call).is_ok()
+        };
+        assert!(permits(&[("repo", "docs")]), "{others}");
+        assert!(!permits(&[]) && !permits(&[("repo", "keys")]), "{others}");
+        assert!(!permits(&[("repo", "docs"), ("Repo", "keys")]), "{others}");
     }
 }
