@@ -22,6 +22,7 @@ pub struct Diff<'a> {
     affected: Vec<Pair<'a>>,
     /// Their ids on each side.
     affected_ids: [HashSet<Id>; 2],
+    /// In the order of their ids, since by name each would be a cache miss for each caller.
     every_tool: OnceLock<Vec<Pair<'a>>>,
 }
 
@@ -229,7 +230,9 @@ impl<'a> Diff<'a> {
         };
         let to_try = self.to_try(&scopes, touched);
         let to_try = to_try.iter().filter(may_differ);
-        to_try.filter_map(change).collect()
+        let mut changes = Vec::from_iter(to_try.filter_map(change));
+        changes.sort_unstable_by_key(|change| change.tool);
+        changes
     }
 
     /// For scopes with the same provider rules. A tool that `/` admits shows all its providers
@@ -269,8 +272,10 @@ impl<'a> Diff<'a> {
                 Cow::Owned(pairs(self.sides, names))
             }
             (_, true) => Cow::Borrowed(self.every_tool.get_or_init(|| {
-                let names = self.sides.into_iter().flat_map(|side| side.tools.names());
-                pairs(self.sides, names)
+                let [old, new] = self.sides.map(|side| &side.tools);
+                let added = new.names().filter(|name| old.id(name).is_none());
+                let pair = |name| (name, [old.id(name), new.id(name)]);
+                old.names().chain(added).map(pair).collect()
             })),
             (_, false) => Cow::Borrowed(&self.affected),
         }
