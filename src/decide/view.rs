@@ -78,6 +78,10 @@ impl View {
     }
 
     pub(crate) fn parse(url: &str, skipped: &[Name]) -> Result<Self, Denial> {
+        // A stateless host opens a session for each request, and most are for this URL.
+        if url == "/" {
+            return Ok(Self::default());
+        }
         let (path, query) = split(url)?;
         let settings = query::settings(query, skipped)?;
         let list = |parameter| {

@@ -52,14 +52,14 @@ impl<H: ServerHandler, A: Authenticate> HttpService<H, A> {
 }
 
 impl<H: ServerHandler, A: Authenticate> Shared<H, A> {
-    async fn handle<B>(&self, request: Request<B>) -> Response
+    async fn handle<B>(self: Arc<Self>, request: Request<B>) -> Result<Response, Infallible>
     where
         B: http_body::Body<Error: fmt::Display> + Send + 'static,
     {
         let (mut parts, body) = request.into_parts();
         let Some(identity) = self.authenticate.authenticate(&parts).await else {
             tracing::info!("refused a request without a caller");
-            return refusal::response(&Denial::UnknownCaller);
+            return Ok(refusal::response(&Denial::UnknownCaller));
         };
         let target = parts.uri.path_and_query().cloned();
         let url = target.as_ref().map_or("/", PathAndQuery::as_str);
@@ -67,7 +67,7 @@ impl<H: ServerHandler, A: Authenticate> Shared<H, A> {
             Ok(link) => link,
             Err(denial) => {
                 refusal::log(&identity, None, &denial);
-                return refusal::response(&denial);
+                return Ok(refusal::response(&denial));
             }
         };
         drop_argument_copies(&mut parts.headers);
@@ -76,7 +76,7 @@ impl<H: ServerHandler, A: Authenticate> Shared<H, A> {
         if let Some(Ok(id)) = response.headers().get(&SESSION_ID).map(HeaderValue::to_str) {
             self.sessions.seat(id, &link, url);
         }
-        response
+        Ok(response)
     }
 
     fn link(&self, request: &mut Parts, who: &Identity, url: &str) -> Result<Arc<Link>, Denial> {
@@ -119,8 +119,8 @@ where
     }
 
     fn call(&mut self, request: Request<B>) -> Self::Future {
-        let shared = Arc::clone(&self.0);
-        Box::pin(async move { Ok(shared.handle(request).await) })
+        // Each `async` block around it would copy rmcp's future of several kilobytes again.
+        Box::pin(Arc::clone(&self.0).handle(request))
     }
 }
 
