@@ -27,6 +27,7 @@ for crate in "$@"; do
         cargo new --quiet --lib --vcs none --name host "$scratch/$crate-$features"
         cd "$scratch/$crate-$features"
         cargo add --quiet "${source[@]}" "--$features"
+        echo "pub use ${crate//-/_};" >src/lib.rs
         cargo fetch --quiet
         row="| $crate | $([[ $features == no-* ]] && echo no || echo yes) | $(count normal) | $(count normal,build) |"
         for profile in "${profiles[@]}"; do
