@@ -7,13 +7,14 @@ use grantline::{Path, Price, Selector, Tier, Time, Version};
 use serde_json::{from_str, json};
 
 use crate::checks::time;
-use crate::model::START;
+use crate::model::{self, START};
 
 #[test]
 fn a_price_is_read_as_people_write_it() {
     for (json, printed) in [
         (r#""0.02 USD""#, "0.02 USD"),
         (r#"" 0.020  usdc ""#, "0.020 USDC"),
+        (r#""1 ""#, "1 USD"),
         (r#""$0.02""#, "0.02 USD"),
         (r#""1 eip155:1/slip44:60""#, "1 eip155:1/slip44:60"),
         ("2e-2", "0.02 USD"),
@@ -21,7 +22,13 @@ fn a_price_is_read_as_people_write_it() {
         ("-0.0", "0 USD"),
         ("18446744073709551615", "18446744073709551615 USD"),
     ] {
-        assert_eq!(from_str::<Price>(json).unwrap().to_string(), printed);
+        let price = from_str::<Price>(json).unwrap();
+        assert_eq!(price.to_string(), printed);
+        let models = model::value::price(&from_str(json).unwrap()).expect(json);
+        assert_eq!(
+            (models.amount, &*models.asset),
+            (price.amount(), price.asset())
+        );
     }
 }
 

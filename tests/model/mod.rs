@@ -18,7 +18,7 @@ mod payment;
 mod policy;
 mod url;
 mod validate;
-mod value;
+pub mod value;
 
 use serde_json::{Value, json};
 

@@ -163,16 +163,17 @@ pub fn price(value: &Value) -> Option<Price> {
     let (amount, asset) = match value {
         Value::Number(number) => (decimal(number)?, "USD"),
         Value::String(text) => {
-            let (digits, asset) = match text.strip_prefix('$') {
-                Some(digits) => (digits, "USD"),
-                None => text.split_once(' ').unwrap_or((text, "USD")),
+            let (digits, asset) = match Vec::from_iter(text.split_whitespace())[..] {
+                [digits] => (digits.trim_prefix('$'), "USD"),
+                [digits, asset] => (digits, asset),
+                _ => return None,
             };
             require(digits.chars().all(|c| c.is_ascii_digit() || c == '.'))?;
             (Decimal::from_str_exact(digits).ok()?, asset)
         }
         _ => return None,
     };
-    require(amount >= Decimal::ZERO && !asset.is_empty() && !asset.contains([' ', ',']))?;
+    require(amount >= Decimal::ZERO && !asset.contains(','))?;
     let is_code = asset.chars().all(|c| c.is_ascii_alphanumeric());
     let asset = if is_code {
         asset.to_ascii_uppercase()
