@@ -114,6 +114,8 @@ fn outcome(decision: Result<Permit<'_>, Denial>) -> &'static str {
 fn each_outcome(mut check: impl FnMut(Caller<'_>, &str, Call<'_>, &str)) {
     let push = |files| json!({ "repo": "api", "branch": "release/2.0", "size": { "files": files }, "Ünrelated": 1 });
     let (few, many) = (push(json!([1, 2.5])), push(json!(21)));
+    let mut wordy = few.clone();
+    (0..50).for_each(|n| wordy[format!("extra{n}")] = n.into());
     let call = |tool| Call::new(tool).at(at(0));
     let (careful, spent) = (Caller::Agent("careful"), Caller::Agent("spent"));
     let filtered = "/?tools=ledger%2Cget%5Fweather&category=Weather&free=1";
@@ -126,6 +128,7 @@ fn each_outcome(mut check: impl FnMut(Caller<'_>, &str, Call<'_>, &str)) {
         (SCOUT, "/my/research@1.0.0", call("get_weather"), "permit"),
         (SCOUT, "/", call("delete_repo").approval(Approval::Given), "permit"),
         (careful, "/", call("push_files").arguments(&few), "permit"),
+        (careful, "/", call("push_files").arguments(&wordy), "permit"),
         (SURVEYOR, "/my/research", call("get_weather"), "fallback"),
         (Caller::Agent("nobody"), "/", call("ledger"), "UNKNOWN_CALLER"),
         (SCOUT_CI, "/", call("ledger").at(at(9 * HOUR)), "CALLER_EXPIRED"),
