@@ -156,8 +156,11 @@ fn pairs<'a>(sides: [&Snapshot; 2], names: impl Iterator<Item = &'a str>) -> Vec
     let mut names: Vec<_> = names.collect();
     names.sort_unstable();
     names.dedup();
-    let pair = |name| (name, sides.map(|side| side.tools.id(name)));
-    names.into_iter().map(pair).collect()
+    names.into_iter().map(|name| pair(sides, name)).collect()
+}
+
+fn pair<'a>(sides: [&Snapshot; 2], name: &'a str) -> Pair<'a> {
+    (name, sides.map(|side| side.tools.id(name)))
 }
 
 impl<'a> Diff<'a> {
@@ -274,8 +277,8 @@ impl<'a> Diff<'a> {
             (_, true) => Cow::Borrowed(self.every_tool.get_or_init(|| {
                 let [old, new] = self.sides.map(|side| &side.tools);
                 let added = new.names().filter(|name| old.id(name).is_none());
-                let pair = |name| (name, [old.id(name), new.id(name)]);
-                old.names().chain(added).map(pair).collect()
+                let names = old.names().chain(added);
+                names.map(|name| pair(self.sides, name)).collect()
             })),
             (_, false) => Cow::Borrowed(&self.affected),
         }
